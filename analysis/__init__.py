@@ -1,0 +1,1 @@
+"""Images to numbers: volumes, organ outlines, quality checks and radiomics."""

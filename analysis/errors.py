@@ -1,0 +1,17 @@
+"""The failures that the product expects. Any other exception is a bug."""
+
+
+class HepanodeError(Exception):
+    """A failure whose message is written for the user and names no patient."""
+
+
+class Declined(HepanodeError):
+    """The input cannot give a trustworthy answer, and trying again will not change that."""
+
+
+class TryLater(HepanodeError):
+    """A peer or a resource is unavailable for now."""
+
+
+class SetupError(HepanodeError):
+    """The call, the config or the installation is wrong; the message says how to mend it."""

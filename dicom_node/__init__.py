@@ -1,0 +1,1 @@
+"""The service: receiving, the job store, result objects and the command line."""

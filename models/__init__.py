@@ -1,0 +1,1 @@
+"""Numbers to risk: model bundles, scoring, training and validation."""
