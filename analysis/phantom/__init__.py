@@ -1,0 +1,1 @@
+"""A seeded synthetic abdominal CT with known outlines, for the demo and the tests."""
