@@ -1,0 +1,1 @@
+"""Radiomic features of labelled regions, with pyradiomics' names and values."""

@@ -1,0 +1,17 @@
+"""The one way in which this package compiles code.
+
+Numba renews its cache only when a kernel's own file changes, so a kernel calls no kernel of another file.
+Arithmetic stays strict (no fastmath), because bin edges and truncation turn round-off into whole steps.
+"""
+
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar, cast
+
+import numba
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    return cast(Callable[P, R], numba.njit(cache=True, nogil=True, error_model="numpy")(function))

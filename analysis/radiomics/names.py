@@ -1,0 +1,64 @@
+"""Feature names, which read IMAGE_FAMILY_FEATURE, in pyradiomics' column order."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from analysis.errors import SetupError
+
+ORIGINAL = "original"
+# A band's letters name the filter (low or high pass) along the last, middle and first array axis.
+WAVELETS = tuple(f"wavelet-{band}" for band in ("LLH", "LHL", "LHH", "HLL", "HLH", "HHL", "HHH", "LLL"))
+
+_FAMILIES = {
+    "shape": """Elongation Flatness LeastAxisLength MajorAxisLength Maximum2DDiameterColumn
+        Maximum2DDiameterRow Maximum2DDiameterSlice Maximum3DDiameter MeshVolume MinorAxisLength Sphericity
+        SurfaceArea SurfaceVolumeRatio VoxelVolume""",
+    "firstorder": """10Percentile 90Percentile Energy Entropy InterquartileRange Kurtosis Maximum
+        MeanAbsoluteDeviation Mean Median Minimum Range RobustMeanAbsoluteDeviation RootMeanSquared Skewness
+        TotalEnergy Uniformity Variance""",
+    "glcm": """Autocorrelation ClusterProminence ClusterShade ClusterTendency Contrast Correlation
+        DifferenceAverage DifferenceEntropy DifferenceVariance Id Idm Idmn Idn Imc1 Imc2 InverseVariance
+        JointAverage JointEnergy JointEntropy MCC MaximumProbability SumAverage SumEntropy SumSquares""",
+    "gldm": """DependenceEntropy DependenceNonUniformity DependenceNonUniformityNormalized DependenceVariance
+        GrayLevelNonUniformity GrayLevelVariance HighGrayLevelEmphasis LargeDependenceEmphasis
+        LargeDependenceHighGrayLevelEmphasis LargeDependenceLowGrayLevelEmphasis LowGrayLevelEmphasis
+        SmallDependenceEmphasis SmallDependenceHighGrayLevelEmphasis SmallDependenceLowGrayLevelEmphasis""",
+    "glrlm": """GrayLevelNonUniformity GrayLevelNonUniformityNormalized GrayLevelVariance
+        HighGrayLevelRunEmphasis LongRunEmphasis LongRunHighGrayLevelEmphasis LongRunLowGrayLevelEmphasis
+        LowGrayLevelRunEmphasis RunEntropy RunLengthNonUniformity RunLengthNonUniformityNormalized
+        RunPercentage RunVariance ShortRunEmphasis ShortRunHighGrayLevelEmphasis
+        ShortRunLowGrayLevelEmphasis""",
+    "glszm": """GrayLevelNonUniformity GrayLevelNonUniformityNormalized GrayLevelVariance
+        HighGrayLevelZoneEmphasis LargeAreaEmphasis LargeAreaHighGrayLevelEmphasis
+        LargeAreaLowGrayLevelEmphasis LowGrayLevelZoneEmphasis SizeZoneNonUniformity
+        SizeZoneNonUniformityNormalized SmallAreaEmphasis SmallAreaHighGrayLevelEmphasis
+        SmallAreaLowGrayLevelEmphasis ZoneEntropy ZonePercentage ZoneVariance""",
+    "ngtdm": "Busyness Coarseness Complexity Contrast Strength",
+}
+
+# The features asked of each family of each image: plan[image][family].
+Plan = dict[str, dict[str, list[str]]]
+
+
+@cache
+def feature_names(wavelets: bool) -> tuple[str, ...]:
+    """The 107 features of the original image, followed on request by 93 for each of 8 wavelet bands."""
+    return tuple(
+        f"{image}_{family}_{feature}"
+        for image in (ORIGINAL, *(WAVELETS if wavelets else ()))
+        for family, features in _FAMILIES.items()
+        if family != "shape" or image == ORIGINAL
+        for feature in features.split()
+    )
+
+
+def plan_for(names: Iterable[str]) -> Plan:
+    """Group names by the image and the family that they need."""
+    known = set(feature_names(wavelets=True))
+    plan: Plan = {}
+    for name in names:
+        if name not in known:
+            raise SetupError(f"unknown radiomic feature {name!r}; names read like original_firstorder_Mean")
+        image, family, feature = name.split("_")
+        plan.setdefault(image, {}).setdefault(family, []).append(feature)
+    return plan
