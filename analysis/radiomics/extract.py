@@ -44,7 +44,6 @@ def _requests(
 ) -> Iterator[Request]:
     for label, names in wanted.items():
         plan = plan_for(names)
-        inside = mask.array == label
-        if plan and (box := bounding_box(inside)):
+        if plan and (box := bounding_box(mask.array, label)):
             grid = grid_for(image, box, settings.spacing) if settings.spacing else None
-            yield Request(label, box, inside[box].copy(), grid, plan)
+            yield Request(label, box, mask.array[box] == label, grid, plan)

@@ -1,10 +1,9 @@
 """The default engine. Each image of each region is one task for a pool of threads."""
 
 from collections.abc import Collection, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass
 
-import joblib
 import numpy as np
 
 from analysis.radiomics.checks import check_range
@@ -22,6 +21,7 @@ from analysis.radiomics.request import Request
 from analysis.radiomics.resample import Resampler
 from analysis.radiomics.settings import Settings
 from analysis.radiomics.shape import shape_features
+from analysis.radiomics.threads import thread_pool
 from analysis.radiomics.wavelets import Surroundings, working_type
 from analysis.radiomics.zones import count_zones
 from analysis.volume import Array, Box, Volume
@@ -41,7 +41,7 @@ class _Site:
 
 
 def measure(image: Volume, requests: Sequence[Request], settings: Settings) -> dict[int, Features]:
-    with ThreadPoolExecutor(joblib.cpu_count(), thread_name_prefix="radiomics") as pool:
+    with thread_pool() as pool:
         tasks: dict[int, list[Future[Features]]] = {}
         previous: list[Future[Features]] = []
         for site in _sites(image, requests, settings, pool):

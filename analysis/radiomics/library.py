@@ -83,7 +83,7 @@ def _prepare(
             image.to_sitk(), mask.to_sitk(), resampledPixelSpacing=[settings.spacing] * 3, padDistance=MARGIN
         )
         return resampled
-    # This is the library's preCrop, except along an axis where cropping would change what the wavelets wrap to.
+    # The library's preCrop, except along an axis where cropping would change what the wavelets wrap to.
     crop = tuple(
         side if side.start > 0 and side.stop < size else slice(0, size)
         for side, size in zip(grow(request.box, MARGIN, image.array.shape), image.array.shape, strict=True)

@@ -51,13 +51,16 @@ def _triangles() -> Array:
     """Corners by [case, triangle, corner, axis], anticlockwise from outside; unused triangles are points.
 
     pyradiomics follows the classic table where corner (1, 1, 0) is outside, and otherwise turns the
-    complement's triangles over.
+    complement's triangles over. That leaves gaps where voxels meet only at an edge, so the volume of a
+    scattered mask depends on the origin, which is the corner of the rim, and can even be zero.
     """
     table = np.zeros((256, _MOST_TRIANGLES, 3, 3))
     for case in range(1, 256):
         if not case & 1 << 6:
             cube = (case >> np.arange(8) & 1).reshape(2, 2, 2)
-            vertices, faces, _, _ = marching_cubes(cube, 0.5, method="lorensen", gradient_direction="ascent")
+            vertices, faces, _, _ = marching_cubes(  # type: ignore[no-untyped-call, unused-ignore]
+                cube, 0.5, method="lorensen", gradient_direction="ascent"
+            )
             table[case, : len(faces)] = vertices[faces]
             table[255 - case] = table[case, :, ::-1]
     return table

@@ -66,14 +66,19 @@ def _sweep(
         # Finding columns for the gaps between spans too keeps the loop long enough for vector instructions.
         start, stop = spans[first_span[z], 0], spans[first_span[z + 1] - 1, 1]
         here, found = grid[z], columns[z % 2]
-        for way in range(_WAYS):
+        for way in range(1, _WAYS):
             back, origin = z - shifts[way, 0], start - shifts[way, 1]
             earlier = columns[back % 2, way, origin:]
             _find_columns(here[start:stop], grid[back, origin:], earlier, top, found[way, start:])
         for span in range(first_span[z], first_span[z + 1]):
+            # The first direction is along the row, where each column waits for the one before.
+            behind = column = 0
             for voxel in range(np.uint64(spans[span, 0]), np.uint64(spans[span, 1])):
                 level = here[voxel]
-                for way in range(_WAYS):
+                column = behind + (level == behind) * (max(column, top) + 1 - behind)
+                table[level, 0, np.uint64(column)] += 1
+                behind = int(level)
+                for way in range(1, _WAYS):
                     table[level, way, found[way, voxel]] += 1
 
 

@@ -11,12 +11,13 @@ from analysis.volume import Array, Box
 DIRECTIONS = np.array([step for step in product((-1, 0, 1), repeat=3) if step > (0, 0, 0)])
 
 
-def bounding_box(inside: Array) -> Box | None:
-    """The smallest box around the true voxels, or None if there are none."""
-    slices = np.flatnonzero(inside.any(axis=(1, 2)))
+def bounding_box(mask: Array, label: int = True) -> Box | None:
+    """The smallest box around a label's voxels, or None if there are none."""
+    # A slice at a time, since a temporary the size of a scan costs as much as measuring a small organ.
+    slices = np.flatnonzero([label in plane for plane in mask])
     if not slices.size:
         return None
-    shadow = inside[slices[0] : slices[-1] + 1].any(axis=0)
+    shadow = np.asarray((mask[slices[0] : slices[-1] + 1] == label).any(axis=0))
     rows, columns = np.flatnonzero(shadow.any(axis=1)), np.flatnonzero(shadow.any(axis=0))
     return tuple(slice(int(hits[0]), int(hits[-1]) + 1) for hits in (slices, rows, columns))
 

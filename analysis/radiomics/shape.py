@@ -25,7 +25,7 @@ def shape_features(region: Region, spacing: Array) -> dict[str, float]:
         "MinorAxisLength": minor,
         "Sphericity": np.cbrt(36 * np.pi * mesh.volume**2) / mesh.area,
         "SurfaceArea": mesh.area,
-        "SurfaceVolumeRatio": mesh.area / mesh.volume,
+        "SurfaceVolumeRatio": mesh.area / mesh.volume if mesh.volume else np.nan,
         "VoxelVolume": region.voxels * spacing.prod(),
     }
 
