@@ -34,7 +34,10 @@ def check_same_grid(image: Volume, mask: Volume) -> None:
 
 
 def check_resamplable(pixels: Array) -> None:
-    """A B-spline's prefilter is recursive, so it carries one bad pixel to all the others."""
+    # ITK's B-spline reads outside such an image, so there are no reference values to hold either engine to.
+    if 2 in pixels.shape:
+        raise Declined(f"an image of shape {pixels.shape} cannot be resampled: one axis has only two voxels")
+    # A B-spline's prefilter is recursive, so it carries one bad pixel to all the others.
     if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
         raise Declined("the image has non-finite pixels, which resampling would spread into every region")
 

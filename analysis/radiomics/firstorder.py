@@ -42,7 +42,7 @@ def firstorder_features(values: Array, levels: Levels, voxel_volume: float) -> d
 
 
 def _quantile(ordered: Array, share: float) -> float:
-    """NumPy's quantile, given only the two values that it would interpolate between."""
+    """Interpolated from the nearer side as NumPy does, since ties with the result decide the robust range."""
     position = (len(ordered) - 1) * share
     below = int(position)
     low, high = float(ordered[below]), float(ordered[min(below + 1, len(ordered) - 1)])

@@ -90,3 +90,9 @@ def test_spacing_that_would_exhaust_memory(engine):
     image = noise((15, 15, 15))
     with pytest.raises(Declined, match="wider spacing"):
         measure(image, mask_at(image, CENTRE), engine=engine, spacing=0.001)
+
+
+def test_two_slices_cannot_be_resampled(engine):
+    image = noise((2, 9, 9))
+    with pytest.raises(Declined, match=r"\(2, 9, 9\) cannot be resampled"):
+        measure(image, mask_at(image, ...), engine=engine, spacing=1)

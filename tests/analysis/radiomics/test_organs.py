@@ -47,7 +47,7 @@ def test_example_ct(label, spacing):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("spacing", [None, 1])
-@pytest.mark.parametrize("label", [SPLEEN, RIGHT_KIDNEY, GALLBLADDER])
+@pytest.mark.parametrize("label", [SPLEEN, RIGHT_KIDNEY, GALLBLADDER, LIVER])
 def test_more_of_example_ct(label, spacing):
     assert_organ_agrees(*example(), label, spacing)
 
