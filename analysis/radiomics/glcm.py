@@ -4,74 +4,50 @@ import numpy as np
 
 from analysis.radiomics.jit import kernel
 from analysis.radiomics.pairs import Pairs
-from analysis.radiomics.statistics import EPSILON, central_moment, entropy, mean_over_matrices
+from analysis.radiomics.statistics import EPSILON, entropy, mean_over_matrices
 from analysis.volume import Array
 
 # Directions are worked on together, up to this many cells at a time.
 _BATCH_CELLS = 4_000_000
+# The rows of the table of features: those that `_fill` writes, then those that need the whole matrix.
+_NAMES = (
+    *("JointAverage", "SumSquares", "Autocorrelation", "Correlation", "JointEnergy", "MaximumProbability"),
+    *("SumAverage", "ClusterTendency", "ClusterShade", "ClusterProminence", "SumEntropy"),
+    *("DifferenceAverage", "DifferenceVariance", "DifferenceEntropy", "Contrast"),
+    *("Id", "Idm", "Idn", "Idmn", "InverseVariance"),
+    *("JointEntropy", "Imc1", "Imc2", "MCC"),
+)
 
 
 def glcm_features(pairs: Pairs, with_mcc: bool) -> dict[str, float]:
-    """MCC needs eigenvalues, which cost more than all the other features together."""
+    """MCC needs eigenvalues, which can cost more than all the other features together; unasked, it is NaN."""
     level = pairs.levels.present
     directions = np.flatnonzero(pairs.per_direction)
-    batches = max(1, min(len(directions), len(directions) * len(level) ** 2 // _BATCH_CELLS))
-    parts = [
-        _by_direction(pairs.cooccurrences(batch), level, with_mcc)
-        for batch in np.array_split(directions, batches)
-    ]
-    features = mean_over_matrices({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+    step = max(_BATCH_CELLS // len(level) ** 2, 1)
+    table = np.full((len(_NAMES), len(directions)), np.nan)
+    for first in range(0, len(directions), step):
+        batch = slice(first, first + step)
+        table[:, batch] = _by_direction(pairs.cooccurrences(directions[batch]), level, with_mcc)
+    features = mean_over_matrices(_NAMES, table)
     if len(level) == 1:
         features["MCC"] = 1.0
     return features
 
 
-def _by_direction(counts: Array, level: Array, with_mcc: bool) -> dict[str, Array]:
-    top = level[-1]
+def _by_direction(counts: Array, level: Array, with_mcc: bool) -> Array:
     joint = counts / counts.sum(axis=(0, 1))
     marginal = joint.sum(axis=1)
     independent = marginal[:, None] * marginal
-    by_sum, by_gap = np.zeros((joint.shape[2], 2 * top + 1)), np.zeros((joint.shape[2], top))
-    _fold(joint, level, by_sum, by_gap)
-    total, gap = np.arange(2.0 * top + 1), np.arange(float(top))
-
-    mean, variance = level @ marginal, central_moment(marginal.T, level, 2)
-    contrast = by_gap @ gap**2
-    covariance = variance - contrast / 2
-
-    joint_entropy = entropy(joint, axis=(0, 1))
+    table = np.zeros((len(_NAMES), joint.shape[2]))
+    _fill(joint, marginal, level, table)
+    # Where levels are independent, Imc2 is the root of round-off, so these take NumPy's logarithm and sums.
     surprise = -np.log2(independent + EPSILON)
+    table[-4] = joint_entropy = entropy(joint, axis=(0, 1))
     with np.errstate(invalid="ignore", divide="ignore"):
-        imc1 = (joint_entropy - (joint * surprise).sum(axis=(0, 1))) / entropy(marginal, axis=0)
-        imc2 = np.sqrt(1 - np.e ** (-2 * ((independent * surprise).sum(axis=(0, 1)) - joint_entropy)))
-    features = {
-        "Autocorrelation": covariance + mean**2,
-        "ClusterProminence": central_moment(by_sum, total, 4),
-        "ClusterShade": central_moment(by_sum, total, 3),
-        "ClusterTendency": central_moment(by_sum, total, 2),
-        "Contrast": contrast,
-        "Correlation": np.where(variance == 0, 1, covariance / (variance + EPSILON)),
-        "DifferenceAverage": by_gap @ gap,
-        "DifferenceEntropy": entropy(by_gap, axis=1),
-        "DifferenceVariance": central_moment(by_gap, gap, 2),
-        "Id": by_gap @ (1 / (1 + gap)),
-        "Idm": by_gap @ (1 / (1 + gap**2)),
-        "Idmn": by_gap @ (1 / (1 + (gap / top) ** 2)),
-        "Idn": by_gap @ (1 / (1 + gap / top)),
-        "Imc1": imc1,
-        "Imc2": imc2,
-        "InverseVariance": by_gap[:, 1:] @ gap[1:] ** -2,
-        "JointAverage": mean,
-        "JointEnergy": (joint * joint).sum(axis=(0, 1)),
-        "JointEntropy": joint_entropy,
-        "MaximumProbability": joint.max(axis=(0, 1)),
-        "SumAverage": 2 * mean,
-        "SumEntropy": entropy(by_sum, axis=1),
-        "SumSquares": variance,
-    }
-    if with_mcc and len(level) > 1:
-        features["MCC"] = _maximal_correlation(joint, independent)
-    return features
+        table[-3] = (joint_entropy - (joint * surprise).sum(axis=(0, 1))) / entropy(marginal, axis=0)
+        table[-2] = np.sqrt(1 - np.e ** (-2 * ((independent * surprise).sum(axis=(0, 1)) - joint_entropy)))
+    table[-1] = _maximal_correlation(joint, independent) if with_mcc and len(level) > 1 else np.nan
+    return table
 
 
 def _maximal_correlation(joint: Array, independent: Array) -> Array:
@@ -93,13 +69,47 @@ def _maximal_correlation(joint: Array, independent: Array) -> Array:
 
 
 @kernel
-def _fold(joint: Array, level: Array, by_sum: Array, by_gap: Array) -> None:
-    for i in range(len(level)):
-        for j in range(len(level)):
-            total, gap = level[i] + level[j], abs(level[i] - level[j])
-            for way in range(joint.shape[2]):
-                by_sum[way, total] += joint[i, j, way]
-                by_gap[way, gap] += joint[i, j, way]
+def _fill(joint: Array, marginal: Array, level: Array, table: Array) -> None:
+    top = level[-1]
+    for way in range(joint.shape[2]):
+        out = table[:, way]
+        by_level, by_sum, by_gap = np.zeros(top + 1), np.zeros(2 * top + 1), np.zeros(top)
+        for i in range(len(level)):
+            by_level[level[i]] = marginal[i, way]
+            for j in range(len(level)):
+                share = joint[i, j, way]
+                by_sum[level[i] + level[j]] += share
+                by_gap[abs(level[i] - level[j])] += share
+                out[4] += share * share
+                out[5] = max(out[5], share)
+        mean, variance, _, _, _ = _describe(by_level)
+        out[6], out[7], out[8], out[9], out[10] = _describe(by_sum)
+        out[11], out[12], _, _, out[13] = _describe(by_gap)
+        out[14] = contrast = out[12] + out[11] ** 2
+        covariance = variance - contrast / 2
+        out[0], out[1], out[2] = mean, variance, covariance + mean**2
+        out[3] = covariance / (variance + EPSILON) if variance else 1.0
+        for gap in range(top):
+            out[15] += by_gap[gap] / (1 + gap)
+            out[16] += by_gap[gap] / (1 + gap**2)
+            out[17] += by_gap[gap] / (1 + gap / top)
+            out[18] += by_gap[gap] / (1 + (gap / top) ** 2)
+            out[19] += by_gap[gap] / gap**2 if gap else 0.0
+
+
+@kernel
+def _describe(shares: Array) -> tuple[float, float, float, float, float]:
+    """The mean, the second to fourth central moments and the entropy of a distribution over 0, 1, 2, ..."""
+    mean = second = third = fourth = bits = 0.0
+    for value in range(len(shares)):
+        mean += shares[value] * value
+    for value in range(len(shares)):
+        if shares[value]:
+            second += shares[value] * (value - mean) ** 2
+            third += shares[value] * (value - mean) ** 3
+            fourth += shares[value] * (value - mean) ** 4
+            bits -= shares[value] * np.log2(shares[value] + EPSILON)
+    return mean, second, third, fourth, bits
 
 
 @kernel

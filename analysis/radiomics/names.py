@@ -52,13 +52,18 @@ def feature_names(wavelets: bool) -> tuple[str, ...]:
     )
 
 
+@cache
+def _parts() -> dict[str, list[str]]:
+    return {name: name.split("_") for name in feature_names(wavelets=True)}
+
+
 def plan_for(names: Iterable[str]) -> Plan:
     """Group names by the image and the family that they need."""
-    known = set(feature_names(wavelets=True))
+    known = _parts()
     plan: Plan = {}
     for name in names:
         if name not in known:
             raise SetupError(f"unknown radiomic feature {name!r}; names read like original_firstorder_Mean")
-        image, family, feature = name.split("_")
+        image, family, feature = known[name]
         plan.setdefault(image, {}).setdefault(family, []).append(feature)
     return plan

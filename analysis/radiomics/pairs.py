@@ -6,6 +6,7 @@ has made so far. So the first columns hold unequal pairs, and the rest hold both
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class Pairs:
     unequal: Array
     steps: Array
 
-    @property
+    @cached_property
     def per_direction(self) -> Array:
         return np.asarray(self.unequal.sum(axis=(0, 2)) + self.steps.sum(axis=(0, 2)))
 

@@ -1,5 +1,7 @@
 """Sums over probability tables that several families use."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from analysis.volume import Array
@@ -12,19 +14,9 @@ def entropy(probabilities: Array, axis: int | tuple[int, ...]) -> Array:
     return np.asarray(-(probabilities * np.log2(probabilities + EPSILON)).sum(axis=axis))
 
 
-def central_moment(probabilities: Array, values: Array, order: int) -> Array:
-    """One moment for each row of `probabilities[matrix, value]`."""
-    offsets = values - (probabilities @ values)[:, None]
-    terms = probabilities * offsets
-    for _ in range(order - 1):
-        terms *= offsets
-    return np.asarray(terms.sum(axis=1))
-
-
-def mean_over_matrices(features: dict[str, Array]) -> dict[str, float]:
-    """Each feature's mean over the matrices in which it is defined, or NaN if there are none."""
-    table = np.array(list(features.values()))
+def mean_over_matrices(names: Sequence[str], table: Array) -> dict[str, float]:
+    """The mean of each row of `table[feature, matrix]` where it is defined, or NaN if that is nowhere."""
     defined = ~np.isnan(table)
     with np.errstate(invalid="ignore"):
         means = table.sum(axis=1, where=defined) / defined.sum(axis=1)
-    return dict(zip(features, means.tolist(), strict=True))
+    return dict(zip(names, means.tolist(), strict=True))
