@@ -1,0 +1,85 @@
+"""What analysis found in one scan, as plain data for models and reports."""
+
+from enum import StrEnum
+
+from analysis.plain import Plain
+from analysis.radiomics.settings import Settings
+from analysis.regions.names import REGION_RULE, Region
+
+# Raise this whenever the same scan would give the networks other boxes: trained models are tied to it.
+BOX_RULE = 1
+SUPPLIED = "supplied"
+
+
+class Origin(Plain):
+    """What drew the outlines: the fingerprint of the weights, or `SUPPLIED` for masks of unknown make."""
+
+    weights: str = SUPPLIED
+    test_only: bool = False
+
+
+class Method(Plain):
+    """How features were made. `weights` is None where that is not known, as for an imported model."""
+
+    settings: Settings = Settings(spacing=1.0)
+    without_gas: bool = False
+    region_rule: int = REGION_RULE
+    box_rule: int = BOX_RULE
+    weights: str | None = None
+
+
+class Acquisition(Plain):
+    """What the headers say about the patient and the scan; None is unknown."""
+
+    age: int | None = None
+    slice_mm: float
+    kvp: float | None = None
+    kernel: str | None = None
+    phantom: bool = False
+
+
+class Enhancement(StrEnum):
+    UNENHANCED = "unenhanced"
+    DOUBTFUL = "doubtful"
+    ENHANCED = "enhanced"
+
+
+class Contrast(Plain):
+    verdict: Enhancement
+    evidence: str
+    aorta_hu: float | None
+    portal_vein_hu: float | None
+
+
+class Measurement(Plain):
+    """A region that was found. `partial` means that the scan's edge cuts it."""
+
+    region: Region
+    volume_ml: float
+    mean_hu: float
+    partial: bool = False
+    implausible: str | None = None
+
+
+class Findings(Plain):
+    acquisition: Acquisition
+    origin: Origin
+    contrast: Contrast
+    oral_contrast_ml: float
+    measurements: tuple[Measurement, ...]
+
+    def of(self, region: Region) -> Measurement | None:
+        return next((found for found in self.measurements if found.region is region), None)
+
+    @property
+    def faults(self) -> list[str]:
+        """Why no model may score this scan, whichever regions it uses."""
+        faults = [found.implausible for found in self.measurements if found.implausible]
+        if self.contrast.verdict is not Enhancement.UNENHANCED:
+            faults.append(f"the scan may be contrast-enhanced ({self.contrast.evidence})")
+        liver = self.of(Region.LIVER)
+        if liver is None:
+            faults.append("no liver was found")
+        elif liver.partial:
+            faults.append("the liver is cut off by the edge of the scan")
+        return faults

@@ -1,0 +1,1 @@
+"""DICOM files to one checked volume."""

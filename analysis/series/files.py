@@ -1,0 +1,106 @@
+"""Finding DICOM instances in a folder and grouping them into series."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from struct import error as StructError
+from zlib import error as ZlibError
+
+from pydicom import Dataset, dcmread
+from pydicom.errors import BytesLengthException, InvalidDicomError
+from pydicom.multival import MultiValue
+
+from analysis.errors import Declined, SetupError
+
+# pydicom parses a value when it is first read, and has no common base for what it then raises.
+DAMAGE = (
+    AttributeError,
+    BytesLengthException,
+    EOFError,
+    IndexError,
+    InvalidDicomError,
+    KeyError,
+    NotImplementedError,
+    RuntimeError,
+    StructError,
+    TypeError,
+    ValueError,
+    ZlibError,
+)
+PATIENT_KEYS = ("PatientID", "IssuerOfPatientID", "PatientName", "PatientBirthDate")
+
+
+@contextmanager
+def declining(reason: str) -> Iterator[None]:
+    """Turn pydicom's complaints, which may quote patient data, into a reason of our own."""
+    try:
+        yield
+    except DAMAGE as error:
+        raise Declined(reason) from error
+    except OSError as error:
+        if error.errno is not None:
+            raise
+        raise Declined(reason) from error
+
+
+def text(header: Dataset, keyword: str) -> str:
+    """A value as text, with backslashes between its parts; empty where it is absent."""
+    value = header.get(keyword)
+    parts = value if isinstance(value, MultiValue) else [] if value is None else [value]
+    return "\\".join(map(str, parts)).strip()
+
+
+def patient_key(header: Dataset) -> str:
+    """Equal for two headers that name the same patient in the same words."""
+    return "\\".join(text(header, keyword).rstrip("^= ").upper() for keyword in PATIENT_KEYS)
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    path: Path
+    header: Dataset
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    uid: str
+    instances: tuple[Instance, ...]
+
+    @property
+    def header(self) -> Dataset:
+        return self.instances[0].header
+
+    @property
+    def number(self) -> str:
+        """Empty where it is absent or no number, so that it is always safe to log."""
+        number = text(self.header, "SeriesNumber")
+        return number if number.isdecimal() else ""
+
+    @property
+    def digest(self) -> str:
+        """Changes when an image is added, or moved to another patient."""
+        lines = sorted(f"{i.header.SOPInstanceUID} {text(i.header, 'PatientID')}" for i in self.instances)
+        return hashlib.sha256("\n".join(lines).encode()).hexdigest()
+
+
+def find_series(folder: Path) -> list[Series]:
+    """Every series under `folder`. Other files are ignored, and so is a second copy of an instance."""
+    if not folder.is_dir():
+        raise SetupError(f"{folder} is not a folder")
+    found: dict[str, dict[str, Instance]] = {}
+    for path in sorted(folder.rglob("*")):
+        if not path.is_file() or path.name.startswith("."):
+            continue
+        try:
+            with declining("not DICOM"):
+                header = dcmread(path, stop_before_pixels=True)
+                uids = [text(header, f"{level}InstanceUID") for level in ("Study", "Series", "SOP")]
+        except Declined:
+            continue
+        if all(uids):
+            found.setdefault(uids[1], {}).setdefault(uids[2], Instance(path, header))
+    if not found:
+        raise Declined("the folder holds no DICOM images")
+    return [Series(uid, tuple(instances.values())) for uid, instances in found.items()]

@@ -1,0 +1,94 @@
+"""Judging a series by its headers, before any pixel is read."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from pydicom import Dataset
+from pydicom.uid import CTImageStorage, EnhancedCTImageStorage, LegacyConvertedEnhancedCTImageStorage
+
+from analysis.errors import Declined
+from analysis.series.acquisition import records_contrast_agent
+from analysis.series.files import Series, declining, text
+from analysis.series.frames import Frame, frame_value
+from analysis.series.rules import SeriesRules
+from analysis.series.scan import STEEPEST_TILT_DEGREES
+from analysis.series.stack import main_frames
+
+CT_CLASSES = (CTImageStorage, EnhancedCTImageStorage, LegacyConvertedEnhancedCTImageStorage)
+# Images computed from a dual-energy scan, or projections, can look unenhanced and are not.
+COMPUTED = re.compile(
+    r"(?<![A-Z])(VNC|VUE|VNI|VMI|VIRTUAL[ _-]?(NON|UNENH|NATIV)[A-Z]*|MONO(E|ENERGETIC|CHROMATIC)?|KEV|"
+    r"MAT_[A-Z]+|EFF_ATOMIC_NUM|MIP|MINIP)(?![A-Z])"
+)
+# Lung and bone kernels: GE and Canon by name, Siemens from sharpness 60, Philips by letter.
+SHARP_KERNEL = re.compile(r"LUNG|BONE|EDGE|SHARP|^[BIH][A-Z]?[6-9]\d|^FC[358]\d|^(Y[A-D]|[DEL])$")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A series that its headers do not rule out. The lowest `rank` is tried first."""
+
+    series: Series
+    frames: list[Frame]
+    agent_in_header: bool
+    rank: tuple[float, ...]
+
+
+def is_sharp(kernel: str) -> bool:
+    return bool(SHARP_KERNEL.search(kernel.upper()))
+
+
+def screen(series: Series, rules: SeriesRules) -> Candidate:
+    """Raises Declined with the rule that the series fails."""
+    with declining("its headers are unreadable"):
+        images = tuple(i for i in series.instances if i.header.get("SOPClassUID") in CT_CLASSES)
+        if not images:
+            raise Declined(f"it is not a CT image series (modality {text(series.header, 'Modality')[:16]})")
+        frames = main_frames(Series(series.uid, images))
+        middle = frames[len(frames) // 2]
+        header = middle.instance.header
+        _check_subject(header, rules)
+        _check_pixel_kind(middle, rules)
+        if any(_is_lossy(frame.instance.header) for frame in frames):
+            raise Declined("it has been through lossy compression, which changes texture")
+        if abs(middle.normal[2]) < math.cos(math.radians(STEEPEST_TILT_DEGREES)):
+            raise Declined("it is not axial")
+        span = float((frames[-1].position - frames[0].position) @ middle.normal)
+        thickness = middle.thickness or span / max(len(frames) - 1, 1)
+        if span + thickness < rules.shortest_mm:
+            raise Declined(f"it covers only {span + thickness:.0f} mm; the least is {rules.shortest_mm:g} mm")
+        if thickness > rules.thickest_slice_mm:
+            raise Declined(
+                f"its slices are {thickness:g} mm thick; the most is {rules.thickest_slice_mm:g} mm"
+            )
+        agent = records_contrast_agent(middle)
+        kernel = frame_value(header, middle.number, "CTReconstructionSequence", "ConvolutionKernel")
+        sharp = is_sharp(kernel if isinstance(kernel, str) else kernel[0]) if kernel else False
+        rank = (agent, sharp, round(abs(math.log(thickness / rules.preferred_slice_mm)), 2), -round(span))
+        return Candidate(series, frames, agent, rank)
+
+
+def _check_subject(header: Dataset, rules: SeriesRules) -> None:
+    part = text(header, "BodyPartExamined").upper()
+    if part in {skipped.upper() for skipped in rules.skip_body_parts}:
+        raise Declined(f"its body part is {part}, not the abdomen")
+    for word in rules.skip_words:
+        if re.search(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", text(header, "SeriesDescription"), re.I):
+            raise Declined(f"its description holds '{word}', which this site skips")
+
+
+def _check_pixel_kind(frame: Frame, rules: SeriesRules) -> None:
+    header = frame.instance.header
+    kind = text(header, "ImageType").upper()
+    if computed := COMPUTED.search(f"{kind} {text(header, 'SeriesDescription').upper()}"):
+        raise Declined(f"it is a computed image ({computed[0]}), not a true unenhanced scan")
+    if kind.startswith("DERIVED") and not rules.allow_derived:
+        raise Declined("it is a derived image, not an original scan")
+    unit = frame_value(header, frame.number, "PixelValueTransformationSequence", "RescaleType")
+    if str(unit or "HU").upper() not in ("HU", "US", "HOUNSFIELD UNIT", "HOUNSFIELD UNITS"):
+        raise Declined("its pixels are not in Hounsfield units")
+
+
+def _is_lossy(header: Dataset) -> bool:
+    return text(header, "LossyImageCompression") == "01"
