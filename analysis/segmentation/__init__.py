@@ -1,0 +1,1 @@
+"""Organ labels from TotalSegmentator's networks."""

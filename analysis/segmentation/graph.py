@@ -1,0 +1,57 @@
+"""An nnU-Net as an OpenVINO graph, written layer by layer since OpenVINO's converter sends telemetry."""
+
+from typing import Any
+
+import numpy as np
+from torch import nn
+
+from analysis.errors import SetupError
+from analysis.segmentation.runtime import openvino, ops
+
+
+def to_openvino(network: Any, patch: tuple[int, ...]) -> Any:
+    if type(network).__name__ != "PlainConvUNet":
+        raise _unsupported(network)
+    tile = ops.parameter([1, 1, *patch], np.float32)
+    node, skips = tile, []
+    for stage in network.encoder.stages:
+        node = _apply(stage, node)
+        skips.append(node)
+    decoder = network.decoder
+    for upsample, stage, skip in zip(decoder.transpconvs, decoder.stages, skips[-2::-1], strict=True):
+        node = _apply(stage, ops.concat([_apply(upsample, node), skip], 1))
+    return openvino.Model([_apply(decoder.seg_layers[-1], node)], [tile])
+
+
+def _apply(layer: Any, node: Any) -> Any:
+    if isinstance(layer, nn.Sequential):
+        for child in layer:
+            node = _apply(child, node)
+        return node
+    for container in ("convs", "all_modules"):
+        if hasattr(layer, container):
+            return _apply(getattr(layer, container), node)
+    if isinstance(layer, nn.LeakyReLU):
+        return ops.prelu(node, np.array([layer.negative_slope], np.float32))
+    if isinstance(layer, nn.InstanceNorm3d):
+        node = ops.mvn(node, np.array([2, 3, 4]), True, layer.eps, "inside_sqrt")
+        node = ops.multiply(node, _per_channel(layer.weight))
+    elif isinstance(layer, nn.Conv3d):
+        node = ops.convolution(
+            node, layer.weight.numpy(), layer.stride, layer.padding, layer.padding, layer.dilation
+        )
+    elif isinstance(layer, nn.ConvTranspose3d):
+        node = ops.convolution_backprop_data(node, layer.weight.numpy(), layer.stride)
+    else:
+        raise _unsupported(layer)
+    return node if layer.bias is None else ops.add(node, _per_channel(layer.bias))
+
+
+def _per_channel(values: Any) -> Any:
+    return values.numpy().reshape(1, -1, 1, 1, 1)
+
+
+def _unsupported(layer: Any) -> SetupError:
+    return SetupError(
+        f'The fast engine cannot run a {type(layer).__name__}; set segmentation.engine = "totalsegmentator"'
+    )
