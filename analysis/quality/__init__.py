@@ -1,0 +1,1 @@
+"""Checks that decide whether numbers from a scan can be trusted."""

@@ -1,0 +1,1 @@
+"""The nine regions that are outlined, measured and given to the models."""

@@ -1,0 +1,32 @@
+"""Volume and attenuation of each region, with the checks on its outline."""
+
+from analysis.findings import Measurement
+from analysis.masks import bounding_box
+from analysis.quality.coverage import is_cut
+from analysis.quality.plausibility import implausibility
+from analysis.regions.names import Region
+from analysis.volume import Volume
+
+
+def measure_regions(image: Volume, regions: Volume) -> tuple[Measurement, ...]:
+    """A region that is empty is left out: it is missing, not zero."""
+    measurements = []
+    leftwards: dict[Region, int] = {}
+    for region in Region:
+        whole = regions.array == region.number
+        box = bounding_box(whole)
+        if box is None:
+            continue
+        values = image.array[box][whole[box]]
+        volume_ml, mean_hu = values.size * image.voxel_ml, float(values.mean())
+        partial = is_cut(image, box, whole[box])
+        doubt = implausibility(region, volume_ml, mean_hu, partial=partial)
+        leftwards[region] = box[2].start + box[2].stop
+        if region is Region.SPLEEN and leftwards[region] <= leftwards.get(Region.LIVER, -1):
+            doubt = "the spleen outline lies to the right of the liver, so the scan may be mirrored"
+        measurements.append(
+            Measurement(
+                region=region, volume_ml=volume_ml, mean_hu=mean_hu, partial=partial, implausible=doubt
+            )
+        )
+    return tuple(measurements)

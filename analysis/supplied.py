@@ -1,0 +1,87 @@
+"""Masks that the operator supplies in place of the networks': a DICOM SEG or a label image."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import highdicom as hd
+import numpy as np
+from pydicom import Dataset
+from pydicom.misc import is_dicom
+
+from analysis.errors import Declined
+from analysis.findings import Origin
+from analysis.images import origin_from_note, place_on, read_labels
+from analysis.organs import SNOMED, Organ
+from analysis.regions.derive import AS_SEGMENTED, NEAR_LIVER, Outlines, derive_regions
+from analysis.regions.islands import drop_islands
+from analysis.regions.names import Region
+from analysis.segmentation.engine import Engine
+from analysis.segmentation.weights import SCOUT
+from analysis.series.files import declining, text
+from analysis.volume import Volume
+
+# A segment that is already a finished region has this added to the region's number, past all class ids.
+AS_REGION = 1000
+FINISHED = (*NEAR_LIVER.values(), Region.ESOPHAGOGASTRIC_JUNCTION)
+
+
+@dataclass(frozen=True)
+class SuppliedMasks:
+    """`engine`, if given, finds the aorta for the contrast check where the masks have none."""
+
+    labels: Volume
+    origin: Origin
+    engine: Engine | None = None
+
+    @classmethod
+    def read(cls, path: Path) -> "SuppliedMasks":
+        if path.is_file() and is_dicom(path):
+            return cls(*_read_seg(path))
+        labels, origin = read_labels(path)
+        return cls(labels.with_array(np.where(labels.array <= max(Organ), labels.array, 0)), origin)
+
+    @property
+    def has_aorta(self) -> bool:
+        return bool((self.labels.array == Organ.AORTA.value).any())
+
+    def outline(self, image: Volume) -> Outlines:
+        placed = place_on(self.labels, image).array
+        organs = np.where(placed < AS_REGION, placed, 0).astype(np.uint8)
+        if self.engine is not None:
+            organs[(self.engine.predict(SCOUT, image) == Organ.AORTA.value) & (placed == 0)] = Organ.AORTA
+        outlines = derive_regions(drop_islands(image.with_array(organs)))
+        finished = placed > AS_REGION
+        outlines.regions.array[finished] = placed[finished] - AS_REGION
+        if not (outlines.regions.array == Region.LIVER.number).any():
+            raise Declined(
+                f"the masks hold no liver (class {Organ.LIVER.value} of TotalSegmentator's `total`)"
+            )
+        return outlines
+
+    def glance(self, image: Volume) -> None:
+        """Whoever supplies masks has already said that this is the series to analyse."""
+
+
+def _read_seg(path: Path) -> tuple[Volume, Origin]:
+    with declining(f"{path} is not a DICOM SEG on a regular grid whose organs do not overlap"):
+        seg = hd.seg.segread(path)
+        values = {int(item.SegmentNumber): _label_value(item) for item in seg.SegmentSequence}
+        known = [number for number, value in values.items() if value]
+        if not known:
+            raise Declined(f"no segment of {path} is named or coded as one of the organs")
+        volume = seg.get_volume(segment_numbers=known, combine_segments=True, relabel=True)
+    table = np.array([0, *(values[number] for number in known)], np.uint16)
+    return Volume(table[volume.array], volume.affine), origin_from_note(text(seg, "ContentDescription"))
+
+
+def _label_value(segment: Dataset) -> int:
+    name = re.sub(r"[\W_]+", " ", text(segment, "SegmentLabel")).strip().lower()
+    for region in FINISHED:
+        if name == region.words:
+            return AS_REGION + region.number
+    code = text(segment.SegmentedPropertyTypeCodeSequence[0], "CodeValue")
+    by_name = {region.words: organ for organ, region in AS_SEGMENTED.items()}
+    by_name |= {organ.name.lower().replace("_", " "): organ for organ in Organ}
+    by_code = {value: organ for organ, (value, _) in SNOMED.items()}
+    return by_name.get(name) or by_code.get(code) or 0
