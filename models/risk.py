@@ -1,0 +1,52 @@
+"""What a model says about one scan."""
+
+from enum import StrEnum
+
+from analysis.plain import Plain
+from models.bundle import Validation
+
+
+class Criterion(StrEnum):
+    MET = "met"
+    NOT_MET = "not met"
+    UNKNOWN = "unknown"
+
+
+class Contribution(Plain):
+    """A feature's share of the log-odds, against the training mean. `value` is None if it was imputed."""
+
+    feature: str
+    words: str
+    value: float | None
+    log_odds: float
+
+
+class ModelCard(Plain):
+    name: str
+    source: str
+    test_only: bool
+    threshold: float | None
+    validation: Validation | None
+
+
+class Risk(Plain):
+    """Holds a probability, or else the reasons why it is `withheld`. `model` is None if none is installed."""
+
+    recipe: str
+    outcome: str
+    abbreviation: str
+    horizon: str
+    population: str
+    model: ModelCard | None = None
+    probability: float | None = None
+    withheld: tuple[str, ...] = ()
+    contributions: tuple[Contribution, ...] = ()
+    indication: str | None = None
+    criteria: dict[str, Criterion] = {}  # noqa: RUF012 - pydantic copies defaults
+    notes: tuple[str, ...] = ()
+
+    @property
+    def band(self) -> str | None:
+        if self.probability is None or self.model is None or self.model.threshold is None:
+            return None
+        return "at or above" if self.probability >= self.model.threshold else "below"
