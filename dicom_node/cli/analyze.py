@@ -1,0 +1,80 @@
+"""`hepanode analyze`."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from analysis.errors import Declined, SetupError
+from dicom_node.cli.options import MaybeConfigFile, WeightsDir, load_config, printable
+from dicom_node.clock import local_time
+
+if TYPE_CHECKING:
+    from analysis.outliners import Outliner
+    from dicom_node.config import Config
+
+OPERATOR = "the operator, who named the model"
+
+
+def analyze(
+    study: Annotated[
+        Path, typer.Argument(metavar="STUDY_DIR", help="A folder with one study's DICOM files.")
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="For seg.dcm, sr.dcm, summary.dcm and result.json.")
+    ],
+    config: MaybeConfigFile = None,
+    weights: WeightsDir = None,
+    masks: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A DICOM SEG or label image to use in place of the networks."),
+    ] = None,
+    model: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="DIR", help="A model bundle. Naming one confirms that it is meant for this patient."
+        ),
+    ] = None,
+) -> None:
+    """Analyse one study on disk, as the node would."""
+    from dicom_node.answer import answer_study
+    from dicom_node.request import Request
+    from dicom_node.results import wording
+    from dicom_node.results.written import RESULT_FILE
+    from models.bundle import Bundle
+
+    settings = load_config(config, weights)
+    if not study.is_dir():
+        raise SetupError(f"{study} is not a folder")
+    models = tuple(Bundle.open(folder) for folder in model or ())
+    indications = {bundle.recipe: OPERATOR for bundle in models}
+    if len(indications) < len(models):
+        raise SetupError("--model names two models for the same outcome; give one of them")
+    request = Request(study, out, models, indications)
+    outcome = answer_study(request, settings, _outliner(settings, masks), local_time(time.time()))
+
+    for note in outcome.series:
+        verdict = f"passed over, because {note.reason}" if note.reason else "chosen"
+        typer.echo(printable(f"Series {note.number} {note.description} ({note.images} images): {verdict}"))
+    if outcome.result is None:
+        raise Declined(outcome.declined)
+    for name in (*(item.kind.file_name for item in outcome.written), RESULT_FILE):
+        typer.echo(f"Wrote {out / name}")
+    if outcome.result.failure:
+        raise Declined(outcome.result.failure)
+    typer.echo("\n".join([*wording.caveats(outcome.result), wording.headline(outcome.result)]))
+
+
+def _outliner(config: "Config", masks: Path | None) -> "Outliner":
+    from dicom_node.pipeline import load_networks
+
+    if masks is None:
+        return load_networks(config)
+    from analysis.supplied import SuppliedMasks
+
+    supplied = SuppliedMasks.read(masks)
+    if supplied.has_aorta or not (config.segmentation.weights or config.weights_dir.exists()):
+        return supplied
+    return replace(supplied, engine=load_networks(config).engine)

@@ -1,0 +1,67 @@
+"""Options and output that several commands share."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from dicom_node.config import Config
+
+ConfigFile = Annotated[Path, typer.Option("--config", metavar="FILE", help="The node's config file.")]
+MaybeConfigFile = Annotated[
+    Path | None, typer.Option("--config", metavar="FILE", help="Take settings from here.")
+]
+WeightsDir = Annotated[
+    Path | None,
+    typer.Option("--weights", metavar="DIR", help="The folder that holds Dataset291_... and the rest."),
+]
+Image = Annotated[Path, typer.Argument(metavar="IMAGE", help="A DICOM series folder or an image file.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def new_group(description: str) -> typer.Typer:
+    # Plain output keeps the cause on the last line, and a traceback free of local values.
+    return typer.Typer(
+        help=description,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+
+
+def load_config(file: Path | None, weights: Path | None = None) -> "Config":
+    """Without a file, the defaults, with the user's own data folder."""
+    from platformdirs import user_data_path
+
+    from dicom_node.config import Config
+
+    config = Config.read(file) if file else Config(data_dir=user_data_path("hepanode"))
+    if weights is None:
+        return config
+    return config.model_copy(
+        update={"segmentation": config.segmentation.model_copy(update={"weights": weights})}
+    )
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False)
+    for name in header:
+        table.add_column(name, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text("" if cell is None else printable(str(cell))) for cell in row))
+    console = Console()
+    if not console.is_terminal:
+        console.width = 1000
+    console.print(table)
+
+
+def printable(text: str) -> str:
+    """Text from a DICOM header must not steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)

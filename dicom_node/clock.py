@@ -1,0 +1,11 @@
+"""Time, passed in so that tests can move it."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+# Seconds since 1970, as `time.time` gives them.
+Clock = Callable[[], float]
+
+
+def local_time(seconds: float) -> datetime:
+    return datetime.fromtimestamp(int(seconds)).astimezone()

@@ -1,0 +1,1 @@
+"""Taking images in, and telling when a study is whole."""

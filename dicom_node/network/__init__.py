@@ -1,0 +1,1 @@
+"""DICOM and HTTP on the wire."""

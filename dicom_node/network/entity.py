@@ -1,0 +1,64 @@
+"""pynetdicom's application entity, set up the same way for every role."""
+
+import socket
+from collections.abc import Sequence
+
+from pydicom import uid
+from pynetdicom import AE, _config, evt
+from pynetdicom.presentation import build_context
+from pynetdicom.service_class import StorageServiceClass
+from pynetdicom.sop_class import uid_to_service_class
+
+# Its handlers format every PDU, patient data included, even when nothing is logged.
+_config.LOG_HANDLER_LEVEL = "none"
+_config.LOG_REQUEST_IDENTIFIERS = _config.LOG_RESPONSE_IDENTIFIERS = False
+
+VERIFICATION = uid.UID("1.2.840.10008.1.1")
+UNCOMPRESSED = (uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian)
+RECEIVED_SYNTAXES = (
+    *UNCOMPRESSED,
+    uid.DeflatedExplicitVRLittleEndian,
+    uid.ExplicitVRBigEndian,
+    uid.JPEGLossless,
+    uid.JPEGLosslessSV1,
+    uid.JPEGLSLossless,
+    uid.JPEG2000Lossless,
+    uid.HTJ2KLossless,
+    uid.HTJ2KLosslessRPCL,
+    uid.RLELossless,
+)
+CONNECT_SECONDS = 10
+REPLY_SECONDS = 120
+LARGEST_PDU_BYTES = 2**20
+
+
+def new_entity(title: str) -> AE:
+    entity = AE(title)
+    entity.add_supported_context(VERIFICATION)
+    entity.connection_timeout = CONNECT_SECONDS
+    entity.dimse_timeout = entity.network_timeout = REPLY_SECONDS
+    entity.maximum_pdu_size = LARGEST_PDU_BYTES
+    return entity
+
+
+def _no_delay(event: evt.Event) -> None:
+    """Without this, each small message waits some 40 ms for an acknowledgement."""
+    event.assoc.dul.socket.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # type: ignore[union-attr]
+
+
+NO_DELAY = (evt.EVT_CONN_OPEN, _no_delay)
+
+
+def accept_storage(event: evt.Event, syntaxes: Sequence[str] = RECEIVED_SYNTAXES) -> None:
+    """On an association request: accept every storage class, in the sender's first choice of `syntaxes`.
+
+    A PACS routes whole studies, and refusing a dose report would fail its job. pynetdicom would pick the
+    syntax by our order, which makes senders transcode.
+    """
+    classes = {VERIFICATION}
+    for context in event.assoc.requestor.primitive.presentation_context_definition_list:  # type: ignore[union-attr]
+        if context.abstract_syntax and uid_to_service_class(context.abstract_syntax) is StorageServiceClass:
+            classes.add(context.abstract_syntax)
+        if shared := [syntax for syntax in context.transfer_syntax if syntax in syntaxes]:
+            context.transfer_syntax = shared[:1]
+    event.assoc.acceptor.supported_contexts = [build_context(name, list(syntaxes)) for name in classes]

@@ -1,0 +1,53 @@
+"""From a folder of DICOM files to findings and features: the one path of serving, `analyze` and training."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from analysis.choice import Choice, Examined, choose
+from analysis.errors import Declined
+from analysis.findings import Method
+from analysis.outliners import NetworkOutliner, Outliner
+from analysis.regions.features import region_features
+from analysis.segmentation.engine import open_engine
+from analysis.segmentation.settings import EngineName
+from analysis.segmentation.weights import Weights
+from analysis.series.files import find_series, text
+from dicom_node.config import Config
+
+
+@dataclass(frozen=True)
+class Analysis:
+    choice: Choice
+    features: dict[Method, dict[str, float]]
+
+
+def load_networks(config: Config, engine: EngineName | None = None) -> NetworkOutliner:
+    settings, weights = config.segmentation, Weights.open(config.weights_dir)
+    cache = user_cache_path("hepanode")
+    return NetworkOutliner(open_engine(engine or settings.engine, weights, settings.device, cache))
+
+
+def analyse(
+    folder: Path,
+    config: Config,
+    outliner: Outliner,
+    wanted: Mapping[Method, Collection[str]],
+    answered: str | None = None,
+) -> Analysis:
+    """`wanted` names the features to compute by each method; `answered` is as for `choose`."""
+    study = find_series(folder)
+    studies = {text(series.header, "StudyInstanceUID") for series in study}
+    if len(studies) > 1:
+        raise Declined(f"the folder holds {len(studies)} studies; give the folder of one")
+    choice = choose(study, config.series, outliner, answered)
+    chosen = choice.chosen
+    if not isinstance(chosen, Examined):
+        return Analysis(choice, {})
+    features = {
+        method: region_features(chosen.scan.volume, chosen.regions, names, method, config.radiomics.engine)
+        for method, names in wanted.items()
+    }
+    return Analysis(choice, features)

@@ -1,0 +1,1 @@
+"""One typed result, and the objects that render it."""

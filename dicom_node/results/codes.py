@@ -1,0 +1,54 @@
+"""Coded concepts and colours of the result objects."""
+
+from pydicom.sr.coding import Code
+
+from analysis.organs import SNOMED, Organ
+from analysis.regions.derive import AS_SEGMENTED, NEAR_LIVER
+from analysis.regions.names import Region
+from models.risk import Risk
+
+PRIVATE_SCHEME = "99HEPANODE"
+REPORT_TITLE = Code("REPORT", PRIVATE_SCHEME, "Hepanode organ and risk report")
+CAVEAT = Code("CAVEAT", PRIVATE_SCHEME, "Caveat")
+REPLACES = Code("REPLACES", PRIVATE_SCHEME, "Replaces")
+INTERPRETATION = Code("INTERPRETATION", PRIVATE_SCHEME, "How to read it")
+DRIVERS = Code("DRIVERS", PRIVATE_SCHEME, "What drives the estimate")
+REGIONS = Code("REGIONS", PRIVATE_SCHEME, "Volume and mean attenuation")
+POPULATION = Code("POPULATION", PRIVATE_SCHEME, "Population criteria")
+PROVENANCE = Code("PROVENANCE", PRIVATE_SCHEME, "Made by")
+INTENDED_USE = Code("USE", PRIVATE_SCHEME, "Intended use")
+PARTIAL_VOLUME = Code("PARTIALVOLUME", PRIVATE_SCHEME, "Partial volume (cut off by the scan)")
+VOLUME_RATIO = Code("LSRATIO", PRIVATE_SCHEME, "Liver to spleen volume ratio")
+ATTENUATION_DIFFERENCE = Code("LSDIFFERENCE", PRIVATE_SCHEME, "Liver minus spleen attenuation")
+
+CT_PROCEDURE = Code("25045-6", "LN", "CT unspecified body region")
+QUALITATIVE_EVALUATIONS = Code("C0034375", "UMLS", "Qualitative Evaluations")
+ANATOMICAL_STRUCTURE = Code("91723000", "SCT", "Anatomical Structure")
+MILLILITRE = Code("mL", "UCUM", "mL")
+PERCENT = Code("%", "UCUM", "%")
+RATIO = Code("{ratio}", "UCUM", "ratio")
+
+_ORGAN_OF = {region: organ for organ, region in (AS_SEGMENTED | NEAR_LIVER).items()}
+_ORGAN_OF[Region.INFERIOR_VENA_CAVA] = Organ.INFERIOR_VENA_CAVA
+REGION_CODES = {
+    region: Code(SNOMED[organ][0], "SCT", SNOMED[organ][1]) for region, organ in _ORGAN_OF.items()
+}
+REGION_CODES[Region.ESOPHAGOGASTRIC_JUNCTION] = Code("25271004", "SCT", "Esophagogastric junction")
+
+COLOURS = {
+    Region.LIVER: (230, 126, 60),
+    Region.SPLEEN: (170, 110, 240),
+    Region.PORTAL_SPLENIC_VEIN: (70, 220, 235),
+    Region.INFERIOR_VENA_CAVA: (60, 120, 255),
+    Region.ESOPHAGOGASTRIC_JUNCTION: (255, 70, 90),
+    Region.STOMACH: (250, 160, 200),
+    Region.DUODENUM: (245, 225, 70),
+    Region.PERIHEPATIC_SMALL_BOWEL: (160, 230, 100),
+    Region.PERIHEPATIC_COLON: (30, 165, 120),
+}
+
+
+def risk_code(risk: Risk) -> Code:
+    return Code(
+        f"RISK_{risk.recipe.upper()}"[:16], PRIVATE_SCHEME, f"Risk of {risk.outcome} {risk.horizon}"[:64]
+    )

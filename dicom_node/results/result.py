@@ -1,0 +1,76 @@
+"""The result of one study. The SR, the summary and `result.json` all render this."""
+
+from datetime import datetime
+from typing import Literal
+
+from analysis.findings import Findings, Measurement
+from analysis.plain import Plain
+from analysis.regions.names import Region
+from models.risk import Risk
+
+
+class SeriesNote(Plain):
+    """`reason` says why the series was passed over; it is None for the chosen one."""
+
+    uid: str
+    number: str
+    description: str
+    images: int
+    digest: str
+    reason: str | None = None
+
+
+class Predecessor(Plain):
+    version: int
+    created: datetime
+    report_uid: str
+    report_series_uid: str
+
+
+class Result(Plain):
+    """Holds `findings`, or else the `failure` that kept anything from being measured."""
+
+    format: Literal[1] = 1
+    version: int
+    created: datetime
+    replaces: Predecessor | None
+    test_only: bool
+    software: str
+    outlined_by: str
+    study_uid: str
+    report_uid: str
+    report_series_uid: str
+    series: SeriesNote
+    passed_over: tuple[SeriesNote, ...]
+    failure: str | None = None
+    findings: Findings | None = None
+    risks: tuple[Risk, ...] = ()
+    # The features that each model needs, by the model's name.
+    features: dict[str, dict[str, float]] = {}  # noqa: RUF012 - pydantic copies defaults
+
+    @property
+    def measurements(self) -> tuple[Measurement, ...]:
+        return self.findings.measurements if self.findings else ()
+
+    @property
+    def liver_and_spleen(self) -> tuple[Measurement, Measurement] | None:
+        """Both, if both outlines are plausible."""
+        sound = {found.region: found for found in self.measurements if not found.implausible}
+        return (
+            (sound[Region.LIVER], sound[Region.SPLEEN])
+            if {Region.LIVER, Region.SPLEEN} <= set(sound)
+            else None
+        )
+
+    @property
+    def volume_ratio(self) -> float | None:
+        pair = self.liver_and_spleen
+        return pair[0].volume_ml / pair[1].volume_ml if pair and not any(m.partial for m in pair) else None
+
+    @property
+    def attenuation_difference(self) -> float | None:
+        pair = self.liver_and_spleen
+        return pair[0].mean_hu - pair[1].mean_hu if pair else None
+
+    def as_predecessor(self) -> Predecessor:
+        return Predecessor(**{name: getattr(self, name) for name in Predecessor.model_fields})

@@ -1,0 +1,145 @@
+"""The result as a TID 1500 Structured Report, with the plain answer first."""
+
+import highdicom as hd
+from pydicom import Dataset
+from pydicom.sr.codedict import codes
+from pydicom.sr.coding import Code
+from pydicom.uid import EnhancedSRStorage
+
+from analysis.choice import Damaged, Examined
+from analysis.findings import Measurement
+from analysis.series.screening import CT_CLASSES
+from dicom_node import __version__
+from dicom_node.results import codes as ours
+from dicom_node.results import wording
+from dicom_node.results.identity import PRODUCT, blank_source, device_uid, new_instance, stamp
+from dicom_node.results.result import Result
+from dicom_node.results.written import Kind
+from models.risk import Risk
+
+CONTAINS = hd.sr.RelationshipTypeValues.CONTAINS
+MODIFIES = hd.sr.RelationshipTypeValues.HAS_CONCEPT_MOD
+
+
+def build_sr(
+    result: Result, chosen: Examined | Damaged, seg: Dataset | None, *, standard_title: bool
+) -> Dataset:
+    """Some viewers show a black image for the standard title, which is why ours is the default."""
+    root = hd.sr.ContainerContentItem(
+        codes.DCM.ImagingMeasurementReport if standard_title else ours.REPORT_TITLE, template_id="1500"
+    )
+    root.ContentSequence = hd.sr.ContentSequence([*_opening(result), *_context(), _body(result, seg)])
+    for container in (root, *hd.sr.utils.find_content_items(root, value_type="CONTAINER", recursive=True)):
+        container.ContinuityOfContent = "SEPARATE"  # viewers run CONTINUOUS items together into one line
+
+    headers = [i.header for i in chosen.series.instances if i.header.get("SOPClassUID") in CT_CLASSES]
+    evidence = [blank_source(result, header.SOPClassUID, header.SOPInstanceUID) for header in headers]
+    if seg is not None:
+        evidence.append(seg)
+    replaced = None
+    if old := result.replaces:
+        replaced = [blank_source(result, EnhancedSRStorage, old.report_uid, old.report_series_uid)]
+    report = hd.sr.EnhancedSR(
+        evidence=evidence,
+        content=root,
+        is_complete=True,
+        previous_versions=replaced,
+        coding_schemes=[
+            hd.coding_schemes.CodingSchemeIdentificationItem(
+                ours.PRIVATE_SCHEME, name="Hepanode concepts", responsible_organization=PRODUCT
+            )
+        ],
+        **new_instance(result, Kind.SR),
+    )
+    stamp(report, result, chosen.header)
+    return report
+
+
+def _text(name: Code, value: str) -> Dataset:
+    return hd.sr.TextContentItem(name, value, CONTAINS)
+
+
+def _opening(result: Result) -> list[Dataset]:
+    items = [_text(codes.DCM.Summary, wording.headline(result))]
+    items += [_probability(risk, risk.probability) for risk in result.risks if risk.probability is not None]
+    if replaced := wording.replacement(result):
+        items.append(_text(ours.REPLACES, replaced))
+    if result.test_only:
+        items.append(_text(ours.CAVEAT, wording.TEST_WARNING))
+    for risk in result.risks:
+        if details := wording.risk_details(risk):
+            items.append(_text(ours.INTERPRETATION, " ".join(details)))
+        if drivers := wording.drivers(risk):
+            items.append(_text(ours.DRIVERS, " ".join(map(wording.driver_sentence, drivers))))
+    if measured := wording.measurements(result):
+        items.append(_text(ours.REGIONS, measured))
+    items += [_text(ours.CAVEAT, caveat) for caveat in wording.caveats(result)]
+    items += [_text(ours.POPULATION, wording.population_check(risk)) for risk in result.risks if risk.model]
+    return [
+        *items,
+        _text(ours.INTENDED_USE, wording.DISCLAIMER),
+        _text(ours.PROVENANCE, wording.provenance(result)),
+    ]
+
+
+def _probability(risk: Risk, probability: float) -> Dataset:
+    name = risk.model.name if risk.model else PRODUCT
+    return _number(ours.risk_code(risk), float(f"{100 * probability:.4g}"), ours.PERCENT, name)[0]
+
+
+def _number(name: Code, value: float, unit: Code, algorithm: str = PRODUCT) -> hd.sr.Measurement:
+    return hd.sr.Measurement(
+        name, value, unit, algorithm_id=hd.sr.AlgorithmIdentification(algorithm, __version__)
+    )
+
+
+def _context() -> list[Dataset]:
+    device = hd.sr.DeviceObserverIdentifyingAttributes(device_uid(PRODUCT), name=PRODUCT)
+    return [
+        *hd.sr.LanguageOfContentItemAndDescendants(hd.sr.templates.DEFAULT_LANGUAGE),
+        *hd.sr.ObserverContext(codes.DCM.Device, device),
+        hd.sr.CodeContentItem(codes.DCM.ProcedureReported, ours.CT_PROCEDURE, MODIFIES),
+    ]
+
+
+def _body(result: Result, seg: Dataset | None) -> Dataset:
+    """TID 1500 asks for measurements or evaluations, so a report without the former has the latter."""
+    if seg is None:
+        body = hd.sr.ContainerContentItem(ours.QUALITATIVE_EVALUATIONS, relationship_type=CONTAINS)
+        body.ContentSequence = hd.sr.ContentSequence([_text(codes.DCM.Comment, "Nothing was measured.")])
+        return body
+    body = hd.sr.ContainerContentItem(codes.DCM.ImagingMeasurements, relationship_type=CONTAINS)
+    body.ContentSequence = hd.sr.ContentSequence(
+        [_group(result, found, seg, number) for number, found in enumerate(result.measurements, 1)]
+    )
+    return body
+
+
+def _group(result: Result, found: Measurement, seg: Dataset, number: int) -> Dataset:
+    numbers = []
+    if not found.implausible:
+        # A partial volume has a name of its own, so that no program can take it for the organ's.
+        volume = ours.PARTIAL_VOLUME if found.partial else codes.SCT.Volume
+        numbers += [
+            _number(volume, round(found.volume_ml, 1), ours.MILLILITRE),
+            _number(codes.DCM.MeanAttenuationCoefficient, round(found.mean_hu, 1), codes.UCUM.HounsfieldUnit),
+        ]
+    if result.liver_and_spleen and found is result.liver_and_spleen[0]:
+        if result.volume_ratio is not None:
+            numbers.append(_number(ours.VOLUME_RATIO, round(result.volume_ratio, 2), ours.RATIO))
+        if (difference := result.attenuation_difference) is not None:
+            numbers.append(
+                _number(ours.ATTENUATION_DIFFERENCE, round(difference, 1), codes.UCUM.HounsfieldUnit)
+            )
+    segment = seg.SegmentSequence[number - 1]
+    return hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations(
+        tracking_identifier=hd.sr.TrackingIdentifier(segment.TrackingUID, segment.TrackingID),
+        referenced_segment=hd.sr.ReferencedSegment(
+            seg.SOPClassUID,
+            seg.SOPInstanceUID,
+            number,
+            source_series=hd.sr.SourceSeriesForSegmentation(result.series.uid),
+        ),
+        finding_type=ours.REGION_CODES[found.region],
+        measurements=numbers or None,
+    )[0]

@@ -1,0 +1,69 @@
+"""Slices of a scan with the regions drawn over them, as a radiologist expects to see them."""
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from analysis.masks import bounding_box, widen
+from analysis.regions.names import Region
+from analysis.volume import Array, Volume
+from dicom_node.results.codes import COLOURS
+
+WINDOW_HU = (-160, 240)
+BODY_ABOVE_HU = -500
+FILL_OPACITY = 0.22
+PALETTE = np.array([(0, 0, 0), *(COLOURS[region] for region in Region)], np.float32)
+
+
+def telling_levels(regions: Volume, axis: int, count: int) -> list[int]:
+    """The planes that together show the most of the most regions, from the last index to the first."""
+    box = bounding_box(regions.array)
+    if box is None:
+        return [regions.array.shape[axis] // 2] * count
+    planes = np.moveaxis(regions.array[box], axis, 0)[:, ::2, ::2]
+    areas = np.array([np.bincount(plane.ravel(), minlength=len(PALETTE))[1:] for plane in planes])
+    shares = np.sqrt(areas / np.maximum(areas.max(axis=0), 1))
+    shares[:, : Region.SPLEEN.number] *= 2  # liver and spleen matter most
+    shown, levels = np.zeros(len(Region)), []
+    for _ in range(count):
+        level = int(np.maximum(shares, shown).sum(axis=1).argmax())
+        shown = np.maximum(shown, shares[level])
+        levels.append(box[axis].start + level)
+    return sorted(levels, reverse=True)
+
+
+def axial_view(image: Volume, regions: Volume, level: int, size: tuple[int, int]) -> Image.Image:
+    """The patient's right is on the left and the front at the top."""
+    rows, columns = _body(image.array[level])
+    where = level, rows, columns
+    return _draw(image.array[where], regions.array[where], image.spacing[[1, 2]], size)
+
+
+def coronal_view(image: Volume, regions: Volume, level: int, size: tuple[int, int]) -> Image.Image:
+    """The patient's right is on the left and the head at the top."""
+    box = bounding_box(regions.array)
+    slices = widen(box, 30, image)[0] if box else slice(None)
+    where = slices, level, _body(image.array[slices, level])[1]
+    return _draw(image.array[where][::-1], regions.array[where][::-1], image.spacing[[0, 2]], size)
+
+
+def _body(plane: Array) -> tuple[slice, ...]:
+    """The box of the largest solid thing in a plane, which leaves out the table."""
+    pieces, count = ndimage.label(ndimage.binary_opening(plane > BODY_ABOVE_HU, iterations=2))
+    if not count:
+        return slice(None), slice(None)
+    return tuple(ndimage.find_objects(pieces)[np.bincount(pieces.ravel())[1:].argmax()])
+
+
+def _draw(plane: Array, labels: Array, spacing: Array, size: tuple[int, int]) -> Image.Image:
+    extent = (plane.shape * spacing)[::-1]
+    width, height = np.maximum(extent * np.divide(size, extent).min(), 1).astype(int).tolist()
+    grey = np.interp(plane, WINDOW_HU, (0, 255)).astype(np.uint8)
+    grey = np.asarray(Image.fromarray(grey).resize((width, height), Image.Resampling.BICUBIC))
+    labels = np.asarray(Image.fromarray(labels).resize((width, height), Image.Resampling.NEAREST))
+    border = ndimage.minimum_filter(labels, 3) != ndimage.maximum_filter(labels, 3)
+    opacity = np.where(labels > 0, np.where(border, 1, FILL_OPACITY), 0)[..., None]
+    picture = Image.fromarray((grey[..., None] * (1 - opacity) + PALETTE[labels] * opacity).astype(np.uint8))
+    canvas = Image.new("RGB", size)
+    canvas.paste(picture, ((size[0] - width) // 2, (size[1] - height) // 2))
+    return canvas

@@ -1,0 +1,1 @@
+"""The running node: its worker, dispatcher, outbox and ticks."""

@@ -1,0 +1,50 @@
+"""The node's installed models, and which one is active for each recipe."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from analysis.disk import write_file
+from analysis.errors import SetupError
+from analysis.plain import Plain
+from models.bundle import FILE_NAME, Bundle
+
+
+class Activations(Plain):
+    """For each recipe, the names of the models that were activated; the last is active."""
+
+    history: dict[str, tuple[str, ...]] = {}  # noqa: RUF012 - pydantic copies defaults
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """Plain files, replaced whole, so that a running node sees a change with its next study."""
+
+    root: Path
+
+    @property
+    def _record(self) -> Path:
+        return self.root / "active.json"
+
+    def installed(self) -> list[Bundle]:
+        return [Bundle.open(path.parent) for path in sorted(self.root.glob(f"*/{FILE_NAME}"))]
+
+    def active(self) -> tuple[Bundle, ...]:
+        return tuple(Bundle.open(self.root / names[-1]) for names in self._history().values() if names)
+
+    def activate(self, bundle: Bundle) -> None:
+        bundle.save(self.root / bundle.name)
+        history = self._history()
+        names = history.get(bundle.recipe, ())
+        if names[-1:] != (bundle.name,):
+            self._save(history | {bundle.recipe: (*names, bundle.name)})
+
+    def _history(self) -> dict[str, tuple[str, ...]]:
+        return Activations.read(self._record).history if self._record.exists() else {}
+
+    def _save(self, history: dict[str, tuple[str, ...]]) -> None:
+        write_file(self._record, Activations(history=history).to_json())
+
+
+def refuse_test_material(what: str, *, test_only: bool, allowed: bool) -> None:
+    if test_only and not allowed:
+        raise SetupError(f"{what} is for tests only; to use it all the same, set allow_test_material = true")
