@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PYTEST := scripts/loopback-only $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+.PHONY: demo test test-slow lint bench
+
+demo: .venv/.product
+	$(BIN)/hepanode demo
+
+test: .venv/.dev
+	$(PYTEST)
+
+# The tests that take minutes, most of them on real scans.
+test-slow: .venv/.dev
+	$(PYTEST) -m slow
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks
+
+.venv/.product: pyproject.toml constraints.txt
+	@echo "Installing into .venv; the first time, this downloads about 3 GB."
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	touch $@
+
+# pyradiomics builds only against packages that are already there.
+.venv/.dev: .venv/.product
+	$(PIP) --editable '.[dev]' setuptools wheel versioneer six
+	$(PIP) --no-build-isolation pyradiomics
+	touch $@
