@@ -1,10 +1,5 @@
-"""Time both radiomics engines side by side: 851 features of each abdominal organ of one CT at 1 mm.
+"""Time both radiomics engines side by side: 851 features of each abdominal organ of one CT at 1 mm."""
 
-Run it from the repository's root as `python -m benchmarks.radiomics DATA`, where DATA holds the folder
-`totalsegmentator-examples`. pyradiomics takes minutes.
-"""
-
-import argparse
 import time
 from pathlib import Path
 from typing import Any
@@ -92,10 +87,7 @@ def _timing(voxels: float, fast: float, library: float) -> dict[str, float]:
     return {"voxels": int(voxels), "fast_s": fast, "pyradiomics_s": library, "ratio": library / fast}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    result = run(parser.parse_args().data)
+def show(result: dict[str, Any]) -> None:
     print(f"{'organ':<14}{'voxels':>10}{'fast s':>9}{'pyradiomics s':>15}{'ratio':>7}")
     for organ, row in {**result["organs"], "all": result}.items():
         times = f"{row['fast_s']:>9.3f}{row['pyradiomics_s']:>15.2f}{row['ratio']:>7.0f}"
@@ -104,7 +96,3 @@ def main() -> None:
     print(
         f"worst disagreement: {result['worst_disagreement']:.2g} of the tolerance ({result['worst_feature']})"
     )
-
-
-if __name__ == "__main__":
-    main()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.radiomics.jit import kernel
+from analysis.jit import kernel
 from analysis.volume import Array
 
 

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from analysis.radiomics.jit import kernel
+from analysis.jit import kernel
 from analysis.radiomics.levels import Levels
 from analysis.radiomics.statistics import EPSILON, mean_over_matrices
 from analysis.volume import Array

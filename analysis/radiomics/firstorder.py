@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from analysis.radiomics.jit import kernel
+from analysis.jit import kernel
 from analysis.radiomics.levels import Levels
 from analysis.radiomics.statistics import entropy
 from analysis.volume import Array

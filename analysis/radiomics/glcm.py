@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.radiomics.jit import kernel
+from analysis.jit import kernel
 from analysis.radiomics.pairs import Pairs
 from analysis.radiomics.statistics import EPSILON, entropy, mean_over_matrices
 from analysis.volume import Array

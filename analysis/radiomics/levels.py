@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.errors import Declined
-from analysis.radiomics.jit import kernel
+from analysis.jit import kernel
 from analysis.radiomics.region import Region
 from analysis.volume import Array
 

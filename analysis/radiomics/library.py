@@ -24,7 +24,7 @@ from analysis.volume import Volume
 
 
 def measure(image: Volume, requests: Sequence[Request], settings: Settings) -> dict[int, dict[str, float]]:
-    radiomics = _import_pyradiomics()
+    radiomics = import_pyradiomics()
     with warnings.catch_warnings():
         # It averages over empty sets of directions on its way to NaN.
         warnings.simplefilter("ignore", RuntimeWarning)
@@ -32,7 +32,7 @@ def measure(image: Volume, requests: Sequence[Request], settings: Settings) -> d
     return {label: features for label, features in found.items() if features}
 
 
-def _import_pyradiomics() -> ModuleType:
+def import_pyradiomics() -> ModuleType:
     try:
         import radiomics
     except ImportError as error:

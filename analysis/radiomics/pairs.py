@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis.radiomics.jit import kernel
+from analysis.jit import kernel
 from analysis.radiomics.levels import Levels
 from analysis.radiomics.region import DIRECTIONS
 from analysis.volume import Array

@@ -11,8 +11,8 @@ from concurrent.futures import Executor
 
 import numpy as np
 
+from analysis.jit import kernel
 from analysis.radiomics.grid import Grid
-from analysis.radiomics.jit import kernel
 from analysis.radiomics.spline import coefficients
 from analysis.volume import Array, Box, Volume
 

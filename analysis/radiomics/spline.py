@@ -8,7 +8,7 @@ from concurrent.futures import Executor
 
 import numpy as np
 
-from analysis.radiomics.jit import kernel
+from analysis.jit import kernel
 from analysis.volume import Array, Box
 
 _POLE = math.sqrt(3) - 2

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 import pywt
 
-from analysis.radiomics.jit import kernel
+from analysis.jit import kernel
 from analysis.radiomics.region import Region
 from analysis.volume import Array, Box
 

@@ -9,7 +9,7 @@ import numpy as np
 from joblib import cpu_count
 
 from analysis.disk import staged_folder
-from analysis.radiomics.jit import kernel
+from analysis.jit import kernel
 from analysis.segmentation.runtime import openvino
 from analysis.segmentation.tiles import tile_starts, tile_weights
 from analysis.segmentation.weights import Part, Weights

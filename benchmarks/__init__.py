@@ -1,0 +1,1 @@
+"""Hepanode beside its peers, in one run on one machine."""

@@ -1,0 +1,166 @@
+"""The listener and reception on real sockets and SQLite, with a clock that the test moves."""
+
+import socket
+from contextlib import ExitStack, closing
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from pydicom import dcmread, uid
+
+from analysis.errors import SetupError
+from analysis.phantom.dicom import save_series
+from analysis.volume import Volume
+from dicom_node.config import Config
+from dicom_node.intake.reception import Reception
+from dicom_node.network.entity import new_entity
+from dicom_node.network.listener import listening
+from dicom_node.store.database import Database
+from dicom_node.store.folders import DataFolder
+from dicom_node.store.results import Results
+from dicom_node.store.studies import Studies
+from tests.support import outside
+from tests.support.node import association_to, send, wait_for, write_config
+from tests.support.scans import slices_of
+
+PIXELS = np.random.default_rng(0).integers(0, 100, (3, 32, 32)).astype(np.int16)
+
+
+def small_series(**attributes):
+    return slices_of(Volume.axial(PIXELS, (5, 1, 1)), **attributes)
+
+
+@pytest.fixture
+def node(tmp_path):
+    senders = [{"ae_title": "PACS", "host": "localhost"}, {"ae_title": "ELSEWHERE", "host": "127.0.0.2"}]
+    config = Config.read(write_config(tmp_path, senders=senders))
+    folder, node = (
+        DataFolder(config.data_dir),
+        SimpleNamespace(now=1000.0, config=config, port=config.listener.port),
+    )
+    with folder.claimed(), closing(Database(folder.database)) as database:
+        node.studies, node.folder = Studies(database, lambda: node.now), folder
+        node.reception = Reception(folder, node.studies, Results(database, node.studies.clock), 30)
+        node.spooled = lambda: list(folder.root.glob("spool/*/*"))
+        with listening(config, node.reception):
+            yield node
+
+
+@pytest.mark.parametrize(
+    ("titles", "reason"),
+    [
+        ({"calling": "STRANGER"}, "Calling"),
+        ({"calling": "ELSEWHERE"}, "Calling"),
+        ({"called": "OTHER"}, "Called"),
+    ],
+)
+def test_only_a_configured_title_at_its_address_gets_in(node, titles, reason):
+    with association_to(node.port, **titles) as association:
+        assert association.is_rejected
+        assert association.acceptor.primitive.reason_str == f"{reason} AE title not recognised"
+    with association_to(node.port) as association:
+        assert association.send_c_echo().Status == 0
+
+
+def test_a_fault_in_the_check_rejects(node, monkeypatch):
+    monkeypatch.setattr("dicom_node.network.listener._is_sender", lambda *_: 1 / 0)
+    with association_to(node.port) as association:
+        assert association.is_rejected
+
+
+@pytest.mark.parametrize(
+    "syntax",
+    [
+        uid.ImplicitVRLittleEndian,
+        uid.DeflatedExplicitVRLittleEndian,
+        uid.RLELossless,
+        uid.JPEGLSLossless,
+        uid.JPEG2000Lossless,
+    ],
+)
+def test_an_image_is_on_disk_as_it_was_sent_when_it_is_acknowledged(node, syntax):
+    image = small_series()[0]
+    if syntax.is_compressed:
+        image.compress(syntax)
+    image.file_meta.TransferSyntaxUID = syntax
+    with association_to(node.port, [image]) as association:
+        assert association.send_c_store(image).Status == 0
+        (stored,) = map(dcmread, node.spooled())
+    assert stored.file_meta.TransferSyntaxUID == syntax
+    np.testing.assert_array_equal(stored.pixel_array, PIXELS[0] + 1024)
+
+
+def test_dcmtk_sends_jpeg_lossless_without_having_to_decompress(node, tmp_path):
+    path = save_series(small_series(), tmp_path / "ct")[0]
+    outside.run("dcmcjpeg", path, path, check=True)
+    outside.run(
+        "storescu", "-xs", "+C", "-aet", "PACS", "-aec", "HEPANODE", "127.0.0.1", node.port, path, check=True
+    )
+    assert [dcmread(path).file_meta.TransferSyntaxUID for path in node.spooled()] == [uid.JPEGLosslessSV1]
+
+
+def test_lossy_syntaxes_are_refused_and_other_storage_classes_taken(node):
+    entity = new_entity("PACS")
+    entity.add_requested_context(uid.CTImageStorage, uid.JPEGBaseline8Bit)
+    entity.add_requested_context(uid.XRayRadiationDoseSRStorage, uid.ExplicitVRLittleEndian)
+    association = entity.associate("127.0.0.1", node.port, ae_title="HEPANODE")
+    assert [context.abstract_syntax for context in association.accepted_contexts] == [
+        uid.XRayRadiationDoseSRStorage
+    ]
+    association.release()
+
+
+def test_one_bad_instance_does_not_end_the_association(node):
+    slices = small_series()
+    del slices[1].StudyInstanceUID
+    assert send(node.port, slices) == [0, 0xC000, 0]
+
+
+@pytest.mark.filterwarnings("ignore:Invalid value")
+def test_file_names_hold_nothing_from_the_header(node):
+    assert send(node.port, small_series(StudyInstanceUID="../../outside")) == [0, 0, 0]
+    assert {path.parent for path in node.spooled()} == {node.folder.images(1)}
+
+
+def test_an_image_that_cannot_be_written_is_not_acknowledged(node):
+    (node.folder.root / "spool").write_text("in the way")
+    assert send(node.port, small_series()[:1]) == [0xA700]
+    (node.folder.root / "spool").unlink()
+    assert send(node.port, small_series()[:1]) == [0]
+
+
+def test_port_checks_do_not_lock_a_sender_out(node):
+    with ExitStack() as checks:
+        for _ in range(12):
+            checks.enter_context(socket.create_connection(("127.0.0.1", node.port)))
+        assert send(node.port, small_series()) == [0, 0, 0]
+
+
+def test_a_study_is_ready_once_quiet_and_hung_up_and_late_images_reopen_it(node):
+    first, second, late = small_series()
+    with association_to(node.port, [first]) as association:
+        association.send_c_store(first)
+        node.now += 100
+        assert node.reception.queue_quiet() == 0
+        association.send_c_store(second)
+    node.now += 29
+    wait_for(lambda: not any(c.is_alive() for a in node.reception._arriving.values() for c in a.carriers))
+    assert node.reception.queue_quiet() == 0
+    node.now += 1
+    assert node.reception.queue_quiet() == 1
+    job = node.studies.claim()
+    assert job.indications == ["he"]
+
+    send(node.port, [late])
+    assert not node.studies.finish(job, "answered", None, [])
+    node.now += 30
+    wait_for(node.reception.queue_quiet)
+    assert (node.studies.claim().study, len(node.spooled())) == (job.study, 3)
+
+
+def test_a_port_in_use_is_named(node):
+    with (
+        pytest.raises(SetupError, match=f"{node.port}: Address already in use"),
+        listening(node.config, node.reception),
+    ):
+        pass

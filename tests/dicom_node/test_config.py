@@ -1,0 +1,50 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from analysis.errors import SetupError
+from analysis.plain import Plain
+from dicom_node.config import Config
+from tests.support.node import write_config
+
+SAMPLE = Path(__file__).parents[2] / "config/hepanode.toml"
+
+
+def keys_of(settings):
+    for name, value in settings:
+        yield from keys_of(value) if isinstance(value, Plain) else [name]
+
+
+def test_the_sample_shows_every_key_with_its_true_default(tmp_path):
+    text = SAMPLE.read_text()
+    (tmp_path / "all.toml").write_text(re.sub(r"^# (?!weights)(\w+ = )", r"\1", text, flags=re.M))
+    config = Config.read(SAMPLE)
+    assert Config.read(tmp_path / "all.toml") == config
+    assert [key for key in keys_of(config) if not re.search(rf"^(# |\[\[)?{key}( = |\]\])", text, re.M)] == []
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"listener": {"prot": 104}}, "listener.prot: unknown key"),
+        ({"listener": {"port": 70000}}, "listener.port: Input should be less than"),
+        ({"listener": {"port": True}}, "listener.port: Input should be a valid integer"),
+        ({"listener": {"ae_title": "A" * 17}}, "listener.ae_title: an AE title has 1 to 16"),
+        ({"listener": {"indications": ["stones"]}}, r"listener.indications\[1\]: 'stones' is not one of he"),
+        ({"senders": [{"ae_title": "PACS"}]}, r"senders\[1\].host: this key is required"),
+        ({"segmentation": {"engine": "quick"}}, "segmentation.engine: Input should be 'fast' or"),
+    ],
+)
+def test_a_wrong_key_is_named(tmp_path, changes, message):
+    with pytest.raises(SetupError, match=message):
+        Config.read(write_config(tmp_path, **changes))
+
+
+def test_paths_start_at_the_file(tmp_path):
+    (tmp_path / "site.toml").write_text('data_dir = "data"')
+    assert Config.read(tmp_path / "site.toml").weights_dir == tmp_path / "data/weights"
+
+
+def test_retries_back_off_to_a_ceiling():
+    assert [Config.read(SAMPLE).jobs.retry_delay(n) for n in (1, 2, 3, 8, 5000)] == [5, 10, 20, 600, 600]
