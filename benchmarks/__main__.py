@@ -6,9 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from joblib import cpu_count
-
 from analysis.segmentation.settings import Device
+from analysis.threads import thread_count
 from benchmarks import radiomics, segmentation
 
 
@@ -20,7 +19,7 @@ def main() -> None:
     options = parser.parse_args()
     shared = options.shared
 
-    print(f"Radiomics, {cpu_count()} cores")
+    print(f"Radiomics, {thread_count()} cores")
     radiomics.show(radiomics.run(shared / "data"))
     print(f"\nSegmentation, {options.device}")
     with tempfile.TemporaryDirectory() as wide:

@@ -11,7 +11,7 @@ from analysis.radiomics.extract import extract
 from analysis.radiomics.grid import MARGIN
 from analysis.radiomics.names import feature_names
 from analysis.radiomics.settings import Engine, Settings
-from analysis.radiomics.threads import thread_count
+from analysis.threads import thread_count
 from analysis.volume import Volume
 
 # TotalSegmentator's class ids.

@@ -20,7 +20,7 @@ from analysis.segmentation.zoom import zoomed_shape
 
 
 def run(scan: Path, weights_dir: Path, device: Device) -> dict[str, Any]:
-    """Both start from the volume in memory, with their libraries imported. Only ours keeps its networks loaded."""
+    """Both start from the volume in memory, libraries imported. Only ours keeps its networks loaded."""
     import totalsegmentator.python_api  # noqa: F401
 
     image, weights = read_ct(scan), Weights.open(weights_dir)

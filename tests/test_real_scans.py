@@ -86,11 +86,16 @@ def test_a_scan_that_cuts_the_liver_gets_no_probability(analyse, tmp_path):
     assert "the liver is cut off by the edge of the scan" in risk.withheld
 
 
+def test_the_venous_slab_is_declined_by_its_pixels_once_it_has_uids(analyse, tmp_path):
+    slab = read_ct(shared("data/totalsegmentator-examples/example_ct_dicom"))
+    assert "contrast-enhanced" in analyse(saved(slices_of(slab), tmp_path))[0].declined
+
+
 @pytest.mark.parametrize(
     ("folder", "reason"),
     [
         ("ct-arterial-labelled", "contrast-enhanced"),
-        ("totalsegmentator-examples/example_ct_dicom", "contrast-enhanced"),
+        ("totalsegmentator-examples/example_ct_dicom", "UIDs are blank"),
         ("mr-liver", "not a CT"),
         ("awkward/ge_tilt_uneven", "body part is HEAD"),
         ("awkward/philips_phantom_tilt", "body part is BRAIN"),

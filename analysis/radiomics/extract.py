@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
+from analysis.masks import bounding_box
 from analysis.radiomics import fast, library
 from analysis.radiomics.checks import check_pixel_type, check_resamplable, check_same_grid
 from analysis.radiomics.grid import grid_for
 from analysis.radiomics.names import plan_for
-from analysis.radiomics.region import bounding_box
 from analysis.radiomics.request import Request
 from analysis.radiomics.settings import Engine, Settings
 from analysis.volume import Volume

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.masks import bounding_box, grow
 from analysis.radiomics.checks import check_range
 from analysis.radiomics.emphasis import emphasis_features
 from analysis.radiomics.firstorder import firstorder_features
@@ -16,14 +17,14 @@ from analysis.radiomics.names import ORIGINAL
 from analysis.radiomics.neighbours import count_neighbours
 from analysis.radiomics.ngtdm import ngtdm_features
 from analysis.radiomics.pairs import count_pairs
-from analysis.radiomics.region import Region, bounding_box, grow
+from analysis.radiomics.region import Region
 from analysis.radiomics.request import Request
 from analysis.radiomics.resample import Resampler
 from analysis.radiomics.settings import Settings
 from analysis.radiomics.shape import shape_features
-from analysis.radiomics.threads import thread_pool
 from analysis.radiomics.wavelets import Surroundings, working_type
 from analysis.radiomics.zones import count_zones
+from analysis.threads import thread_pool
 from analysis.volume import Array, Box, Volume
 
 Features = dict[str, float]

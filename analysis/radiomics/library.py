@@ -14,10 +14,10 @@ import numpy as np
 import SimpleITK as sitk
 
 from analysis.errors import SetupError
+from analysis.masks import bounding_box, grow
 from analysis.radiomics.checks import check_range
 from analysis.radiomics.grid import MARGIN
 from analysis.radiomics.names import ORIGINAL
-from analysis.radiomics.region import bounding_box, grow
 from analysis.radiomics.request import Request
 from analysis.radiomics.settings import Settings
 from analysis.volume import Volume

@@ -5,28 +5,10 @@ from itertools import product
 
 import numpy as np
 
-from analysis.volume import Array, Box
+from analysis.volume import Array
 
 # One of each opposite pair of the 26 neighbours. Stepping back along any leads to an earlier voxel.
 DIRECTIONS = np.array([step for step in product((-1, 0, 1), repeat=3) if step > (0, 0, 0)])
-
-
-def bounding_box(mask: Array, label: int = True) -> Box | None:
-    """The smallest box around a label's voxels, or None if there are none."""
-    # A slice at a time, since a temporary the size of a scan costs as much as measuring a small organ.
-    slices = np.flatnonzero([label in plane for plane in mask])
-    if not slices.size:
-        return None
-    shadow = np.asarray((mask[slices[0] : slices[-1] + 1] == label).any(axis=0))
-    rows, columns = np.flatnonzero(shadow.any(axis=1)), np.flatnonzero(shadow.any(axis=0))
-    return tuple(slice(int(hits[0]), int(hits[-1]) + 1) for hits in (slices, rows, columns))
-
-
-def grow(box: Box, margin: int, shape: tuple[int, ...]) -> Box:
-    return tuple(
-        slice(max(side.start - margin, 0), min(side.stop + margin, size))
-        for side, size in zip(box, shape, strict=True)
-    )
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ def derive_regions(labels: Volume) -> Outlines:
         regions[organs == organ.value] = region.number
     _mark_junction(labels, regions)
 
-    liver = bounding_box(organs == Organ.LIVER.value)
+    liver = bounding_box(organs, Organ.LIVER.value)
     if liver is not None:
         levels = liver[0]
         aorta[levels] = organs[levels] == Organ.AORTA.value
@@ -55,7 +55,7 @@ def derive_regions(labels: Volume) -> Outlines:
 
 
 def _mark_junction(labels: Volume, regions: Array) -> None:
-    box = bounding_box(labels.array == Organ.ESOPHAGUS.value)
+    box = bounding_box(labels.array, Organ.ESOPHAGUS.value)
     if box is None:
         return
     box = widen(box, JUNCTION_MM + WIDEST_JUNCTION_GAP_MM, labels)

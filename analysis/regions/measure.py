@@ -13,13 +13,13 @@ def measure_regions(image: Volume, regions: Volume) -> tuple[Measurement, ...]:
     measurements = []
     leftwards: dict[Region, int] = {}
     for region in Region:
-        whole = regions.array == region.number
-        box = bounding_box(whole)
+        box = bounding_box(regions.array, region.number)
         if box is None:
             continue
-        values = image.array[box][whole[box]]
+        mask = regions.array[box] == region.number
+        values = image.array[box][mask]
         volume_ml, mean_hu = values.size * image.voxel_ml, float(values.mean())
-        partial = is_cut(image, box, whole[box])
+        partial = is_cut(image, box, mask)
         doubt = implausibility(region, volume_ml, mean_hu, partial=partial)
         leftwards[region] = box[2].start + box[2].stop
         if region is Region.SPLEEN and leftwards[region] <= leftwards.get(Region.LIVER, -1):

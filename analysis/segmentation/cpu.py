@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import cpu_count
 
 from analysis.disk import staged_folder
 from analysis.jit import kernel
 from analysis.segmentation.runtime import openvino
 from analysis.segmentation.tiles import tile_starts, tile_weights
 from analysis.segmentation.weights import Part, Weights
+from analysis.threads import thread_count
 from analysis.volume import Array
 
 # Raise this when `graph` would write another graph for the same weights.
@@ -29,7 +29,7 @@ class CpuNetwork:
         self._patch = weights.plans[part].patch
         self._tile_weights = tile_weights(self._patch)
         # Left to itself, OpenVINO drops to bfloat16 on processors that have it.
-        options = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": cpu_count()}
+        options = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": thread_count()}
         self._model = _core().compile_model(_stored_graph(weights, part, cache_dir), "CPU", options)
 
     def classify(self, image: Array) -> Array:

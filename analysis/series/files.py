@@ -65,8 +65,11 @@ class Instance:
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    uid: str
     instances: tuple[Instance, ...]
+
+    @property
+    def uid(self) -> str:
+        return text(self.header, "SeriesInstanceUID")
 
     @property
     def header(self) -> Dataset:
@@ -81,7 +84,7 @@ class Series:
     @property
     def digest(self) -> str:
         """Changes when an image is added, or moved to another patient."""
-        lines = sorted(f"{i.header.SOPInstanceUID} {text(i.header, 'PatientID')}" for i in self.instances)
+        lines = sorted(text(i.header, "SOPInstanceUID") + patient_key(i.header) for i in self.instances)
         return hashlib.sha256("\n".join(lines).encode()).hexdigest()
 
 
@@ -89,7 +92,7 @@ def find_series(folder: Path) -> list[Series]:
     """Every series under `folder`. Other files are ignored, and so is a second copy of an instance."""
     if not folder.is_dir():
         raise SetupError(f"{folder} is not a folder")
-    found: dict[str, dict[str, Instance]] = {}
+    found: dict[str | Path, dict[str | Path, Instance]] = {}
     for path in sorted(folder.rglob("*")):
         if not path.is_file() or path.name.startswith("."):
             continue
@@ -99,8 +102,9 @@ def find_series(folder: Path) -> list[Series]:
                 uids = [text(header, f"{level}InstanceUID") for level in ("Study", "Series", "SOP")]
         except Declined:
             continue
-        if all(uids):
-            found.setdefault(uids[1], {}).setdefault(uids[2], Instance(path, header))
+        if all(uids) or "Rows" in header:
+            # Some anonymisers blank the UIDs; the folder is then all that tells series apart.
+            found.setdefault(uids[1] or path.parent, {}).setdefault(uids[2] or path, Instance(path, header))
     if not found:
         raise Declined("the folder holds no DICOM images")
-    return [Series(uid, tuple(instances.values())) for uid, instances in found.items()]
+    return [Series(tuple(instances.values())) for instances in found.values()]

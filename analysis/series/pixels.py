@@ -1,10 +1,8 @@
 """Decoding frames into Hounsfield units."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from joblib import cpu_count
 from pydicom import Dataset, dcmread
 from pydicom.encaps import generate_frames
 from pydicom.pixels.utils import iter_pixels
@@ -13,6 +11,7 @@ from pydicom.uid import RLELossless
 from analysis.errors import Declined
 from analysis.series.files import Instance, declining
 from analysis.series.frames import Frame
+from analysis.threads import thread_pool
 from analysis.volume import Array
 
 AIR_HU = -1024
@@ -42,7 +41,7 @@ def read_pixels(frames: Sequence[Frame]) -> Array:
             if unread:
                 raise EOFError
 
-    with ThreadPoolExecutor(cpu_count()) as pool:
+    with thread_pool() as pool:
         list(pool.map(fill, places))
     return pixels
 

@@ -16,6 +16,7 @@ from analysis.series.scan import STEEPEST_TILT_DEGREES
 from analysis.series.stack import main_frames
 
 CT_CLASSES = (CTImageStorage, EnhancedCTImageStorage, LegacyConvertedEnhancedCTImageStorage)
+UIDS = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID")
 # Images computed from a dual-energy scan, or projections, can look unenhanced and are not.
 COMPUTED = re.compile(
     r"(?<![A-Z])(VNC|VUE|VNI|VMI|VIRTUAL[ _-]?(NON|UNENH|NATIV)[A-Z]*|MONO(E|ENERGETIC|CHROMATIC)?|KEV|"
@@ -42,10 +43,14 @@ def is_sharp(kernel: str) -> bool:
 def screen(series: Series, rules: SeriesRules) -> Candidate:
     """Raises Declined with the rule that the series fails."""
     with declining("its headers are unreadable"):
+        if not all(text(instance.header, uid) for instance in series.instances for uid in UIDS):
+            raise Declined(
+                "its study, series or instance UIDs are blank, so no result could be filed with it"
+            )
         images = tuple(i for i in series.instances if i.header.get("SOPClassUID") in CT_CLASSES)
         if not images:
             raise Declined(f"it is not a CT image series (modality {text(series.header, 'Modality')[:16]})")
-        frames = main_frames(Series(series.uid, images))
+        frames = main_frames(Series(images))
         middle = frames[len(frames) // 2]
         header = middle.instance.header
         _check_subject(header, rules)

@@ -1,5 +1,7 @@
 """The result as a TID 1500 Structured Report, with the plain answer first."""
 
+from typing import Any
+
 import highdicom as hd
 from pydicom import Dataset
 from pydicom.sr.codedict import codes
@@ -28,7 +30,7 @@ def build_sr(
     root = hd.sr.ContainerContentItem(
         codes.DCM.ImagingMeasurementReport if standard_title else ours.REPORT_TITLE, template_id="1500"
     )
-    root.ContentSequence = hd.sr.ContentSequence([*_opening(result), *_context(), _body(result, seg)])
+    _fill(root, [*_opening(result), *_context(), _body(result, seg)])
     for container in (root, *hd.sr.utils.find_content_items(root, value_type="CONTAINER", recursive=True)):
         container.ContinuityOfContent = "SEPARATE"  # viewers run CONTINUOUS items together into one line
 
@@ -53,6 +55,10 @@ def build_sr(
     )
     stamp(report, result, chosen.header)
     return report
+
+
+def _fill(container: Dataset, items: list[Any]) -> None:
+    container.ContentSequence = hd.sr.ContentSequence(items)
 
 
 def _text(name: Code, value: str) -> Dataset:
@@ -106,12 +112,10 @@ def _body(result: Result, seg: Dataset | None) -> Dataset:
     """TID 1500 asks for measurements or evaluations, so a report without the former has the latter."""
     if seg is None:
         body = hd.sr.ContainerContentItem(ours.QUALITATIVE_EVALUATIONS, relationship_type=CONTAINS)
-        body.ContentSequence = hd.sr.ContentSequence([_text(codes.DCM.Comment, "Nothing was measured.")])
+        _fill(body, [_text(codes.DCM.Comment, "Nothing was measured.")])
         return body
     body = hd.sr.ContainerContentItem(codes.DCM.ImagingMeasurements, relationship_type=CONTAINS)
-    body.ContentSequence = hd.sr.ContentSequence(
-        [_group(result, found, seg, number) for number, found in enumerate(result.measurements, 1)]
-    )
+    _fill(body, [_group(result, found, seg, number) for number, found in enumerate(result.measurements, 1)])
     return body
 
 

@@ -6,8 +6,8 @@ import SimpleITK as sitk
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from analysis.masks import bounding_box
 from analysis.radiomics.grid import grid_for
-from analysis.radiomics.region import bounding_box
 from analysis.radiomics.resample import Resampler
 from tests.analysis.radiomics.cases import noise, pyradiomics, scattered
 

@@ -3,7 +3,8 @@ import pywt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analysis.radiomics.region import Region, bounding_box
+from analysis.masks import bounding_box
+from analysis.radiomics.region import Region
 from analysis.radiomics.wavelets import Surroundings
 
 

@@ -14,7 +14,7 @@ from tests.support.scans import slices_of
 def screened(rules=None, *, thickness=5.0, length=100, **attributes):
     image = Volume.axial(np.zeros((int(length / thickness), 2, 2), np.int16), (thickness, 1, 1))
     instances = tuple(Instance(None, header) for header in slices_of(image, **attributes))
-    return screen(Series("1", instances), rules or SeriesRules())
+    return screen(Series(instances), rules or SeriesRules())
 
 
 @pytest.mark.parametrize(
@@ -30,6 +30,7 @@ def screened(rules=None, *, thickness=5.0, length=100, **attributes):
         ({"SeriesDescription": "DE_Abdomen_VNC 3.0"}, "computed image .VNC"),
         ({"SeriesDescription": "Virtual Unenhanced"}, "computed"),
         ({"SeriesDescription": "Abd 70keV"}, "computed"),
+        ({"SeriesInstanceUID": ""}, "UIDs are blank"),
         ({"BodyPartExamined": "HEAD"}, "body part is HEAD"),
         ({"RescaleType": "MGML"}, "Hounsfield"),
         ({"LossyImageCompression": "01"}, "lossy"),
@@ -46,7 +47,7 @@ def test_a_coronal_series_is_not_axial():
     image = Volume.axial(np.zeros((20, 20, 2), np.int16), (5, 5, 1))
     coronal = Volume(image.array, image.affine[:, [1, 0, 2, 3]])
     with pytest.raises(Declined, match="not axial"):
-        screen(Series("1", tuple(Instance(None, header) for header in slices_of(coronal))), SeriesRules())
+        screen(Series(tuple(Instance(None, header) for header in slices_of(coronal))), SeriesRules())
 
 
 def test_the_sites_rules_apply():

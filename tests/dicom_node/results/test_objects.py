@@ -72,7 +72,8 @@ def test_the_report_opens_with_the_answer_and_ties_each_measurement_to_its_segme
     report, seg = dcmread(folder / "sr.dcm"), dcmread(folder / "seg.dcm")
     probability = result.risks[0].probability
     assert report.ContentSequence[0].TextValue == (
-        f"TEST ONLY. Risk of hepatic encephalopathy within 2 years: {probability:.0%}, estimated for test patients."
+        f"TEST ONLY. Risk of hepatic encephalopathy within 2 years: {probability:.0%}, "
+        "estimated for test patients."
     )
     assert numbers(report, "Risk of") == [pytest.approx(100 * probability, rel=1e-3)]
     assert report.VerificationFlag == "UNVERIFIED"

@@ -5,8 +5,8 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 
-import joblib  # type: ignore[import-untyped, unused-ignore]
-from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped, unused-ignore]
+import joblib
+from threadpoolctl import ThreadpoolController
 
 # Finding the loaded libraries takes milliseconds, and NumPy's is loaded before the first call.
 _libraries = cache(ThreadpoolController)
@@ -22,6 +22,6 @@ def thread_pool() -> Iterator[Executor]:
     """BLAS is held to one thread meanwhile: on matrices this small its own only spin and crowd out ours."""
     with (
         _libraries().limit(limits=1, user_api="blas"),
-        ThreadPoolExecutor(thread_count(), thread_name_prefix="radiomics") as pool,
+        ThreadPoolExecutor(thread_count()) as pool,
     ):
         yield pool
