@@ -1,5 +1,6 @@
 """What analysis found in one scan, as plain data for models and reports."""
 
+from collections.abc import Collection
 from enum import StrEnum
 
 from analysis.plain import Plain
@@ -35,6 +36,7 @@ class Acquisition(Plain):
     slice_mm: float
     kvp: float | None = None
     kernel: str | None = None
+    sharp_kernel: bool | None = None
     phantom: bool = False
 
 
@@ -77,9 +79,10 @@ class Findings(Plain):
         faults = [found.implausible for found in self.measurements if found.implausible]
         if self.contrast.verdict is not Enhancement.UNENHANCED:
             faults.append(f"the scan may be contrast-enhanced ({self.contrast.evidence})")
-        liver = self.of(Region.LIVER)
-        if liver is None:
-            faults.append("no liver was found")
-        elif liver.partial:
-            faults.append("the liver is cut off by the edge of the scan")
-        return faults
+        if self.of(Region.LIVER) is None:
+            faults.append("the liver was not found")
+        return faults + self.cuts([Region.LIVER])
+
+    def cuts(self, regions: Collection[Region]) -> list[str]:
+        cut = (found.region for found in self.measurements if found.partial and found.region in regions)
+        return [f"the {region.words} is cut off by the edge of the scan" for region in cut]

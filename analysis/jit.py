@@ -15,3 +15,9 @@ R = TypeVar("R")
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     return cast(Callable[P, R], numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def summing_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """For an iterative solver, whose sums may run in any order and so on vector units."""
+    compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+    return cast(Callable[P, R], compile_(function))

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from pydicom import Dataset
+
 from analysis.errors import Declined
 from analysis.findings import Origin
 from analysis.quality.contrast import ENHANCED_ABOVE_HU, PLAINLY_ENHANCED_ABOVE_HU, judge_contrast
@@ -15,6 +17,9 @@ from analysis.volume import Volume
 class Outliner(Protocol):
     @property
     def origin(self) -> Origin: ...
+
+    def check_applies(self, header: Dataset) -> None:
+        """Raises Declined if it cannot outline the series that has this header."""
 
     def outline(self, image: Volume) -> Outlines:
         """Raises Declined if the image turns out to be no unenhanced abdomen."""
@@ -30,6 +35,9 @@ class NetworkOutliner:
     @property
     def origin(self) -> Origin:
         return self.engine.weights.origin
+
+    def check_applies(self, header: Dataset) -> None:
+        """The networks take any series."""
 
     def outline(self, image: Volume) -> Outlines:
         return segment(self.engine, image, self._survey(image, PLAINLY_ENHANCED_ABOVE_HU)).outlines

@@ -32,6 +32,7 @@ class SuppliedMasks:
 
     labels: Volume
     origin: Origin
+    seg: Dataset | None = None
     engine: Engine | None = None
 
     @classmethod
@@ -44,6 +45,18 @@ class SuppliedMasks:
     @property
     def has_aorta(self) -> bool:
         return bool((self.labels.array == Organ.AORTA.value).any())
+
+    def check_applies(self, header: Dataset) -> None:
+        """A SEG says whose it is and what it was drawn on. A label image has only its grid to go by."""
+        if self.seg is None:
+            return
+        if any(
+            text(self.seg, keyword) != text(header, keyword) for keyword in ("PatientID", "StudyInstanceUID")
+        ):
+            raise Declined("the masks belong to another patient or study")
+        drawn_on = [text(item, "SeriesInstanceUID") for item in self.seg.get("ReferencedSeriesSequence", [])]
+        if drawn_on and text(header, "SeriesInstanceUID") not in drawn_on:
+            raise Declined("the masks were drawn on another series")
 
     def outline(self, image: Volume) -> Outlines:
         placed = place_on(self.labels, image).array
@@ -63,7 +76,7 @@ class SuppliedMasks:
         """Whoever supplies masks has already said that this is the series to analyse."""
 
 
-def _read_seg(path: Path) -> tuple[Volume, Origin]:
+def _read_seg(path: Path) -> tuple[Volume, Origin, Dataset]:
     with declining(f"{path} is not a DICOM SEG on a regular grid whose organs do not overlap"):
         seg = hd.seg.segread(path)
         values = {int(item.SegmentNumber): _label_value(item) for item in seg.SegmentSequence}
@@ -72,7 +85,7 @@ def _read_seg(path: Path) -> tuple[Volume, Origin]:
             raise Declined(f"no segment of {path} is named or coded as one of the organs")
         volume = seg.get_volume(segment_numbers=known, combine_segments=True, relabel=True)
     table = np.array([0, *(values[number] for number in known)], np.uint16)
-    return Volume(table[volume.array], volume.affine), origin_from_note(text(seg, "ContentDescription"))
+    return Volume(table[volume.array], volume.affine), origin_from_note(text(seg, "ContentDescription")), seg
 
 
 def _label_value(segment: Dataset) -> int:

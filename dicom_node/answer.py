@@ -1,14 +1,15 @@
 """Answering one study: analyse it, score it, and write the result objects."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from analysis.choice import Answered, Damaged, Examined
+from analysis.choice import damaged
 from analysis.errors import Declined
 from analysis.findings import SUPPLIED, Method
 from analysis.outliners import NetworkOutliner, Outliner
 from analysis.series.acquisition import is_phantom
-from analysis.series.files import Series, text
+from analysis.series.files import CT_CLASSES, Series, text
+from analysis.verdicts import Answered, Damaged, Earlier, Examined
 from dicom_node import __version__
 from dicom_node.config import Config
 from dicom_node.pipeline import Analysis, analyse
@@ -23,24 +24,25 @@ from models.scoring import score, without_model
 
 def answer_study(request: Request, config: Config, outliner: Outliner, now: datetime) -> Outcome:
     previous = request.previous
-    faultless = previous and previous.findings and not previous.findings.faults
-    answered = previous.series.digest if previous and faultless else None
+    earlier = None
+    if previous and previous.findings:
+        earlier = Earlier(previous.series.uid, previous.digest, previous.findings)
     try:
-        analysis = analyse(request.images, config, outliner, _wanted(request.models), answered)
+        analysis = analyse(
+            request.images, config, outliner, _wanted(request.models), request.patient_id, earlier
+        )
     except Declined as reason:
         return Outcome(declined=str(reason))
 
-    chosen = analysis.choice.chosen
-    passed_over = tuple(_note(series, reason) for series, reason in analysis.choice.passed_over.items())
+    passed_over = analysis.choice.passed_over
+    chosen = analysis.choice.chosen or _withdrawal(passed_over, previous)
+    others = tuple(_note(s, why) for s, why in passed_over.items() if not chosen or s is not chosen.series)
     if chosen is None:
-        reasons = "; ".join(f"series {note.number or '?'}: {note.reason}" for note in passed_over)
-        return Outcome(passed_over, declined=f"no unenhanced abdominal CT series ({reasons})")
-    notes = (_note(chosen.series), *passed_over)
-    if isinstance(chosen, Answered):
+        return Outcome(others, declined=analysis.refusal)
+    notes = (_note(chosen.series), *others)
+    if isinstance(chosen, Answered) or (previous and previous.digest == chosen.digest):
         return Outcome(notes)
     result = _result(request, analysis, chosen, notes, outliner, now)
-    if previous and (previous.series.digest, previous.failure) == (result.series.digest, result.failure):
-        return Outcome(notes)
     written = write_result(
         result,
         chosen,
@@ -49,6 +51,15 @@ def answer_study(request: Request, config: Config, outliner: Outliner, now: date
         standard_title=config.report.standard_title,
     )
     return Outcome(notes, result, tuple(written))
+
+
+def _withdrawal(passed_over: Mapping[Series, str], previous: Result | None) -> Damaged | None:
+    """A result that was sent must not be left standing once its series turns out to be unsuitable."""
+    images = [series for series in passed_over if series.header.get("SOPClassUID") in CT_CLASSES]
+    if previous is None or not images:
+        return None
+    series = next((series for series in images if series.uid == previous.series.uid), images[0])
+    return damaged(series, series.header, passed_over[series])
 
 
 def _wanted(models: Sequence[Bundle]) -> dict[Method, set[str]]:
@@ -64,7 +75,6 @@ def _note(series: Series, reason: str | None = None) -> SeriesNote:
         number=series.number,
         description=" ".join(text(series.header, "SeriesDescription").split())[:64],
         images=len(series.instances),
-        digest=series.digest,
         reason=reason,
     )
 
@@ -95,6 +105,7 @@ def _result(
         study_uid=text(chosen.header, "StudyInstanceUID"),
         report_uid=new_uid(),
         report_series_uid=new_uid(),
+        digest=chosen.digest,
         series=notes[0],
         passed_over=notes[1:],
         failure=chosen.reason if isinstance(chosen, Damaged) else None,

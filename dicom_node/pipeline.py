@@ -6,7 +6,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from analysis.choice import Choice, Examined, choose
+from analysis.choice import Choice, choose
 from analysis.errors import Declined
 from analysis.findings import Method
 from analysis.outliners import NetworkOutliner, Outliner
@@ -15,13 +15,22 @@ from analysis.segmentation.engine import open_engine
 from analysis.segmentation.settings import EngineName
 from analysis.segmentation.weights import Weights
 from analysis.series.files import find_series, text
+from analysis.series.grouping import one_patient
+from analysis.verdicts import Earlier, Examined
 from dicom_node.config import Config
+from models.feature_names import region_of
 
 
 @dataclass(frozen=True)
 class Analysis:
     choice: Choice
     features: dict[Method, dict[str, float]]
+
+    @property
+    def refusal(self) -> str:
+        """Why no series was chosen."""
+        reasons = (f"series {series.number or '?'}: {why}" for series, why in self.choice.passed_over.items())
+        return f"no unenhanced abdominal CT series ({'; '.join(reasons)})"
 
 
 def load_networks(config: Config, engine: EngineName | None = None) -> NetworkOutliner:
@@ -35,14 +44,16 @@ def analyse(
     config: Config,
     outliner: Outliner,
     wanted: Mapping[Method, Collection[str]],
-    answered: str | None = None,
+    patient_id: str | None = None,
+    earlier: Earlier | None = None,
 ) -> Analysis:
-    """`wanted` names the features to compute by each method; `answered` is as for `choose`."""
+    """`wanted` names the features to compute by each method. `patient_id` is the latest word on whose it is."""
     study = find_series(folder)
     studies = {text(series.header, "StudyInstanceUID") for series in study}
     if len(studies) > 1:
         raise Declined(f"the folder holds {len(studies)} studies; give the folder of one")
-    choice = choose(study, config.series, outliner, answered)
+    needed = {region_of(name) for names in wanted.values() for name in names}
+    choice = choose(one_patient(study, patient_id), config.series, outliner, needed, earlier)
     chosen = choice.chosen
     if not isinstance(chosen, Examined):
         return Analysis(choice, {})

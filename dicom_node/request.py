@@ -18,6 +18,7 @@ class Request:
     models: tuple[Bundle, ...]
     indications: Mapping[str, str]
     previous: Result | None = None
+    patient_id: str | None = None
 
     @property
     def version(self) -> int:

@@ -5,14 +5,25 @@ import math
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
+from statistics import NormalDist
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, StringConstraints, field_validator, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
 from analysis.disk import make_folder, write_file
-from analysis.errors import SetupError
+from analysis.errors import Declined, SetupError
 from analysis.findings import Method
 from analysis.plain import Plain
+from models.domain import Domain
+from models.feature_names import known_feature
 from models.recipes import RECIPES
 from models.recipes.recipe import Recipe
 
@@ -24,16 +35,32 @@ Words = Annotated[
 
 
 class Term(Plain):
-    """Adds `coefficient * (value - mean) / scale` to the log-odds."""
+    """Adds `coefficient * (value - mean) / scale` to the log-odds, with the value held within its limits."""
 
     feature: str
     mean: float
     scale: PositiveFloat
     coefficient: float
+    low: float | None = None
+    high: float | None = None
 
     def log_odds(self, features: Mapping[str, float]) -> float:
         """A feature that is missing counts as the training mean."""
-        return self.coefficient * (features.get(self.feature, self.mean) - self.mean) / self.scale
+        value = features.get(self.feature, self.mean)
+        if self.low is not None and self.high is not None:
+            value = min(max(value, self.low), self.high)
+        return self.coefficient * (value - self.mean) / self.scale
+
+    def times(self, factor: float) -> "Term":
+        return self.model_copy(update={"coefficient": self.coefficient * factor})
+
+
+class Uncertainty(Plain):
+    """The variance of the calibration line at log-odds z: `variance + growth * (z - surest) ** 2`."""
+
+    surest: float
+    variance: NonNegativeFloat
+    growth: NonNegativeFloat
 
 
 class Validation(Plain):
@@ -44,6 +71,7 @@ class Validation(Plain):
     auc_high: Share
     patients: PositiveInt
     how: Words
+    calibration_slope: float | None = None
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -59,9 +87,34 @@ class Predictor(Plain):
     terms: tuple[Term, ...]
     threshold: Share | None = None
     validation: Validation | None = None
+    uncertainty: Uncertainty | None = None
+
+    def log_odds(self, features: Mapping[str, float]) -> float:
+        return self.intercept + sum(term.log_odds(features) for term in self.terms)
 
     def probability(self, features: Mapping[str, float]) -> float:
-        return (1 + math.tanh((self.intercept + sum(term.log_odds(features) for term in self.terms)) / 2)) / 2
+        return _probability(self.log_odds(features))
+
+    def interval(self, features: Mapping[str, float]) -> tuple[float, float] | None:
+        """The 95 % interval for the share of patients with this score who have the outcome."""
+        if (line := self.uncertainty) is None:
+            return None
+        score = self.log_odds(features)
+        margin = NormalDist().inv_cdf(0.975) * math.sqrt(
+            line.variance + line.growth * (score - line.surest) ** 2
+        )
+        return _probability(score - margin), _probability(score + margin)
+
+
+def _probability(log_odds: float) -> float:
+    return (1 + math.tanh(log_odds / 2)) / 2
+
+
+class Seen(Plain):
+    """A digest of these features' values for each training scan, so that none is validated on by mistake."""
+
+    features: tuple[str, ...]
+    digests: tuple[str, ...]
 
 
 class Bundle(Plain):
@@ -75,6 +128,12 @@ class Bundle(Plain):
     phantoms_only: bool = False
     method: Method
     radiomics: Predictor
+    clinical: Predictor | None = None
+    integrated: Predictor | None = None
+    domain: Domain | None = None
+    seen: Seen | None = None
+    # Each decision that shaped the model, in words.
+    choices: dict[str, str] = {}  # noqa: RUF012 - pydantic copies defaults
 
     @field_validator("recipe")
     @classmethod
@@ -106,3 +165,22 @@ class Bundle(Plain):
     @property
     def features(self) -> list[str]:
         return [term.feature for term in self.radiomics.terms]
+
+    @property
+    def predictors(self) -> dict[str, Predictor]:
+        named = {"radiomics": self.radiomics, "clinical": self.clinical, "integrated": self.integrated}
+        return {name: predictor for name, predictor in named.items() if predictor}
+
+    def check_measurable(self) -> None:
+        if unknown := [name for name in self.features if known_feature(name) != name]:
+            raise Declined(
+                f"the model {self.name} uses features that Hepanode does not measure, such as '{unknown[0]}'; "
+                "train it on a table from `hepanode cohort extract`"
+            )
+
+    def check_better_than_chance(self) -> None:
+        if (tested := self.radiomics.validation) and tested.auc_low <= 0.5:
+            raise Declined(
+                f"the model {self.name} is not shown to be better than chance: its AUC is {tested.auc:.2f}, "
+                f"with a 95% interval of {tested.auc_low:.2f} to {tested.auc_high:.2f}"
+            )

@@ -39,6 +39,7 @@ class Risk(Plain):
     population: str
     model: ModelCard | None = None
     probability: float | None = None
+    interval: tuple[float, float] | None = None
     withheld: tuple[str, ...] = ()
     contributions: tuple[Contribution, ...] = ()
     indication: str | None = None

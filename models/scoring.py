@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from analysis.findings import BOX_RULE, SUPPLIED, Findings
 from analysis.regions.names import REGION_RULE
 from models.bundle import Bundle
+from models.domain import Conditions, far_from_training
 from models.feature_names import in_words, region_of
 from models.recipes.recipe import Recipe
 from models.risk import Contribution, Criterion, ModelCard, Risk
@@ -40,6 +41,8 @@ def score(bundle: Bundle, findings: Findings, features: Mapping[str, float], ind
         withheld.append(f"the indication is not confirmed (the model is only for {bundle.population})")
     withheld += scan_objections(findings) + _method_objections(bundle, findings)
     withheld += _region_objections(bundle, findings, features)
+    if not withheld:  # a cut or wrong outline would also look unusual, which adds nothing to its reason
+        withheld = far_from_training(predictor.terms, bundle.domain, features, Conditions.of(findings))
     if withheld:
         return risk.model_copy(update={"withheld": tuple(dict.fromkeys(withheld))})
 
@@ -54,10 +57,11 @@ def score(bundle: Bundle, findings: Findings, features: Mapping[str, float], ind
     ]
     notes = ["From the images alone: ascites, peritonitis and variceal bleeding are not known to the node."]
     if imputed := sorted({region_of(c.feature).words for c in contributions if c.value is None}):
-        notes.append(f"Not found, so taken as the training average: {', '.join(imputed)}.")
+        notes.append(f"Not found or not measurable, so taken as the training average: {', '.join(imputed)}.")
     return risk.model_copy(
         update={
             "probability": predictor.probability(features),
+            "interval": predictor.interval(features),
             "contributions": tuple(sorted(contributions, key=lambda c: -abs(c.log_odds))),
             "notes": tuple(notes),
         }
@@ -97,18 +101,18 @@ def _method_objections(bundle: Bundle, findings: Findings) -> list[str]:
 
 
 def _region_objections(bundle: Bundle, findings: Findings, features: Mapping[str, float]) -> list[str]:
-    objections = []
+    objections = findings.cuts({region_of(name) for name in bundle.features})
     imputed_weight, imputed = 0.0, set()
     for term in bundle.radiomics.terms:
         region = region_of(term.feature)
-        found = findings.of(region)
-        if found is not None and found.partial:
-            objections.append(f"the {region.words} is cut off by the edge of the scan")
-        elif term.feature not in features and region in bundle.about.imputable:
+        if term.feature in features:
+            continue
+        if region in bundle.about.imputable:
             imputed_weight += abs(term.coefficient)
             imputed.add(region.words)
-        elif term.feature not in features:
-            objections.append(f"the {region.words} was not found")
+        else:
+            fault = "could not be measured as the model needs" if findings.of(region) else "was not found"
+            objections.append(f"the {region.words} {fault}")
     weight = sum(abs(term.coefficient) for term in bundle.radiomics.terms)
     if imputed_weight > MOST_IMPUTED_WEIGHT * weight:
         objections.append(

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 
+from analysis.errors import Declined
 from analysis.findings import Method
 from analysis.radiomics.extract import extract
 from analysis.radiomics.settings import Engine
@@ -17,18 +19,26 @@ GAS_BELOW_HU = -200
 def region_features(
     image: Volume, regions: Volume, names: Iterable[str], method: Method, engine: Engine
 ) -> dict[str, float]:
-    """Compute the named features and no others. Those of an empty region are left out."""
+    """Compute the named features and no others. Those that cannot be had are left out."""
     wanted: dict[Region, list[str]] = {}
     for name in names:
         region, feature = name.split(".", 1)
         wanted.setdefault(Region(region), []).append(feature)
     if method.without_gas:
         regions = regions.with_array(np.where(image.array < GAS_BELOW_HU, 0, regions.array))
-    by_number = {region.number: features for region, features in wanted.items()}
-    values = extract(image, regions, by_number, method.settings, engine)
-    return {
-        f"{region}.{feature}": value
-        for region in wanted
-        for feature, value in values[region.number].items()
-        if math.isfinite(value)
-    }
+
+    def measure(chosen: Iterable[Region]) -> dict[str, float]:
+        values = extract(
+            image, regions, {region.number: wanted[region] for region in chosen}, method.settings, engine
+        )
+        named = ((f"{r}.{name}", value) for r in chosen for name, value in values[r.number].items())
+        return {name: value for name, value in named if math.isfinite(value)}
+
+    with suppress(Declined):
+        return measure(wanted)
+    # Metal can give one region more grey levels than the limit; the others still count.
+    features: dict[str, float] = {}
+    for one in wanted:
+        with suppress(Declined):
+            features |= measure([one])
+    return features

@@ -7,10 +7,12 @@ from analysis.quality.plausibility import implausibility
 from analysis.regions.names import Region
 from analysis.volume import Volume
 
+BOUNDED_BY_LIVER = (Region.INFERIOR_VENA_CAVA, Region.PERIHEPATIC_SMALL_BOWEL, Region.PERIHEPATIC_COLON)
+
 
 def measure_regions(image: Volume, regions: Volume) -> tuple[Measurement, ...]:
     """A region that is empty is left out: it is missing, not zero."""
-    measurements = []
+    measurements: list[Measurement] = []
     leftwards: dict[Region, int] = {}
     for region in Region:
         box = bounding_box(regions.array, region.number)
@@ -19,7 +21,8 @@ def measure_regions(image: Volume, regions: Volume) -> tuple[Measurement, ...]:
         mask = regions.array[box] == region.number
         values = image.array[box][mask]
         volume_ml, mean_hu = values.size * image.voxel_ml, float(values.mean())
-        partial = is_cut(image, box, mask)
+        liver_is_cut = any(found.partial for found in measurements if found.region is Region.LIVER)
+        partial = (liver_is_cut and region in BOUNDED_BY_LIVER) or is_cut(image, box, mask)
         doubt = implausibility(region, volume_ml, mean_hu, partial=partial)
         leftwards[region] = box[2].start + box[2].stop
         if region is Region.SPLEEN and leftwards[region] <= leftwards.get(Region.LIVER, -1):

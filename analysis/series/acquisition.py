@@ -15,12 +15,14 @@ PHANTOM_MODEL_NAME = "Hepanode phantom"
 NO_AGENT = re.compile(r"(NO|NONE|NIL|N/?A|0+|-+|NATIVE?|NO CONTRAST|WITHOUT|NON.?CONTRAST|UNENHANCED)?")
 BY_GUT = re.compile(r"\b(ORAL|PO|RECTAL|BARIUM|GASTROGRAFIN|WATER)\b")
 BY_VEIN = re.compile(r"\b(IV|I\.V|INTRAVENOUS)\b")
+# Lung and bone kernels: GE and Canon by name, Siemens from sharpness 60, Philips by letter.
+SHARP_KERNEL = re.compile(r"LUNG|BONE|EDGE|SHARP|^[BIH][A-Z]?[6-9]\d|^FC[358]\d|^(Y[A-D]|[DEL])$")
 UNITS_PER_YEAR = {"Y": 1, "M": 12, "W": 52.18, "D": 365.25}
 
 
 def describe_acquisition(stack: Stack) -> Acquisition:
     frame = stack.frames[0]
-    kernel = frame_value(stack.header, frame.number, "CTReconstructionSequence", "ConvolutionKernel")
+    kernel = kernel_name(frame)
     kvp = None
     with suppress(TypeError, ValueError):
         kvp = float(frame_value(stack.header, frame.number, "CTXRayDetailsSequence", "KVP"))
@@ -28,9 +30,19 @@ def describe_acquisition(stack: Stack) -> Acquisition:
         age=age_in_years(stack.header),
         slice_mm=stack.slice_mm,
         kvp=kvp if kvp and 0 < kvp < 1000 else None,
-        kernel=kernel if kernel is None or isinstance(kernel, str) else str(kernel[0]),
+        kernel=kernel,
+        sharp_kernel=is_sharp(kernel) if kernel else None,
         phantom=is_phantom(stack.header),
     )
+
+
+def kernel_name(frame: Frame) -> str | None:
+    kernel = frame_value(frame.instance.header, frame.number, "CTReconstructionSequence", "ConvolutionKernel")
+    return (kernel if isinstance(kernel, str) else str(kernel[0])) if kernel else None
+
+
+def is_sharp(kernel: str) -> bool:
+    return bool(SHARP_KERNEL.search(kernel.upper()))
 
 
 def is_phantom(header: Dataset) -> bool:
@@ -50,8 +62,10 @@ def age_in_years(header: Dataset) -> int | None:
     ages = []
     if stated := re.fullmatch(r"(\d{1,3}) ?([YMWD]?)", text(header, "PatientAge").upper()):
         ages.append(int(int(stated[1]) / UNITS_PER_YEAR[stated[2] or "Y"]))
-    born, scanned = read_date(header, "PatientBirthDate"), read_date(header, "StudyDate")
-    if born and scanned and born <= scanned:
+    born = read_date(header, "PatientBirthDate")
+    dates = (read_date(header, f"{level}Date") for level in ("Study", "Series", "Acquisition", "Content"))
+    scanned = next(filter(None, dates), date.today())
+    if born and born <= scanned:
         ages.append(scanned.year - born.year - ((scanned.month, scanned.day) < (born.month, born.day)))
     return min(ages, default=None)
 

@@ -1,6 +1,5 @@
 """Finding DICOM instances in a folder and grouping them into series."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from zlib import error as ZlibError
 from pydicom import Dataset, dcmread
 from pydicom.errors import BytesLengthException, InvalidDicomError
 from pydicom.multival import MultiValue
+from pydicom.uid import CTImageStorage, EnhancedCTImageStorage, LegacyConvertedEnhancedCTImageStorage
 
 from analysis.errors import Declined, SetupError
 
@@ -29,6 +29,7 @@ DAMAGE = (
     ValueError,
     ZlibError,
 )
+CT_CLASSES = (CTImageStorage, EnhancedCTImageStorage, LegacyConvertedEnhancedCTImageStorage)
 PATIENT_KEYS = ("PatientID", "IssuerOfPatientID", "PatientName", "PatientBirthDate")
 
 
@@ -46,8 +47,11 @@ def declining(reason: str) -> Iterator[None]:
 
 
 def text(header: Dataset, keyword: str) -> str:
-    """A value as text, with backslashes between its parts; empty where it is absent."""
-    value = header.get(keyword)
+    """A value as text, with backslashes between its parts; empty where it is absent or unreadable."""
+    try:
+        value = header.get(keyword)
+    except DAMAGE:
+        return ""
     parts = value if isinstance(value, MultiValue) else [] if value is None else [value]
     return "\\".join(map(str, parts)).strip()
 
@@ -80,12 +84,6 @@ class Series:
         """Empty where it is absent or no number, so that it is always safe to log."""
         number = text(self.header, "SeriesNumber")
         return number if number.isdecimal() else ""
-
-    @property
-    def digest(self) -> str:
-        """Changes when an image is added, or moved to another patient."""
-        lines = sorted(text(i.header, "SOPInstanceUID") + patient_key(i.header) for i in self.instances)
-        return hashlib.sha256("\n".join(lines).encode()).hexdigest()
 
 
 def find_series(folder: Path) -> list[Series]:

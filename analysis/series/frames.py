@@ -1,5 +1,6 @@
 """One slice's geometry and scaling, whether it is a file of its own or a frame of an enhanced image."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -71,7 +72,9 @@ def _frame(instance: Instance, number: int | None) -> Frame:
     square = np.abs(directions @ directions.T - np.eye(2)).max() < 1e-2
     if not (square and np.isfinite(position).all() and 0 < min(row_mm, column_mm) < np.inf):
         raise Declined("an image's position, orientation or pixel spacing is impossible")
-    thickness = value("PixelMeasuresSequence", "SliceThickness")
+    thickness = 0.0
+    with suppress(TypeError, ValueError):
+        thickness = float(value("PixelMeasuresSequence", "SliceThickness"))
     slope, intercept = (
         value("PixelValueTransformationSequence", f"Rescale{k}") for k in ("Slope", "Intercept")
     )
@@ -82,6 +85,6 @@ def _frame(instance: Instance, number: int | None) -> Frame:
         directions / np.linalg.norm(directions, axis=1, keepdims=True),
         (row_mm, column_mm),
         (int(header.Rows), int(header.Columns)),
-        float(thickness) if thickness and float(thickness) > 0 else None,
+        thickness if 0 < thickness < np.inf else None,
         None if slope is None or intercept is None else (float(slope), float(intercept)),
     )

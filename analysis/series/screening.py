@@ -5,25 +5,21 @@ import re
 from dataclasses import dataclass
 
 from pydicom import Dataset
-from pydicom.uid import CTImageStorage, EnhancedCTImageStorage, LegacyConvertedEnhancedCTImageStorage
 
 from analysis.errors import Declined
-from analysis.series.acquisition import records_contrast_agent
-from analysis.series.files import Series, declining, text
+from analysis.series.acquisition import is_sharp, kernel_name, records_contrast_agent
+from analysis.series.files import CT_CLASSES, Series, declining, text
 from analysis.series.frames import Frame, frame_value
 from analysis.series.rules import SeriesRules
 from analysis.series.scan import STEEPEST_TILT_DEGREES
 from analysis.series.stack import main_frames
 
-CT_CLASSES = (CTImageStorage, EnhancedCTImageStorage, LegacyConvertedEnhancedCTImageStorage)
 UIDS = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID")
 # Images computed from a dual-energy scan, or projections, can look unenhanced and are not.
 COMPUTED = re.compile(
     r"(?<![A-Z])(VNC|VUE|VNI|VMI|VIRTUAL[ _-]?(NON|UNENH|NATIV)[A-Z]*|MONO(E|ENERGETIC|CHROMATIC)?|KEV|"
     r"MAT_[A-Z]+|EFF_ATOMIC_NUM|MIP|MINIP)(?![A-Z])"
 )
-# Lung and bone kernels: GE and Canon by name, Siemens from sharpness 60, Philips by letter.
-SHARP_KERNEL = re.compile(r"LUNG|BONE|EDGE|SHARP|^[BIH][A-Z]?[6-9]\d|^FC[358]\d|^(Y[A-D]|[DEL])$")
 
 
 @dataclass(frozen=True)
@@ -34,10 +30,6 @@ class Candidate:
     frames: list[Frame]
     agent_in_header: bool
     rank: tuple[float, ...]
-
-
-def is_sharp(kernel: str) -> bool:
-    return bool(SHARP_KERNEL.search(kernel.upper()))
 
 
 def screen(series: Series, rules: SeriesRules) -> Candidate:
@@ -68,8 +60,7 @@ def screen(series: Series, rules: SeriesRules) -> Candidate:
                 f"its slices are {thickness:g} mm thick; the most is {rules.thickest_slice_mm:g} mm"
             )
         agent = records_contrast_agent(middle)
-        kernel = frame_value(header, middle.number, "CTReconstructionSequence", "ConvolutionKernel")
-        sharp = is_sharp(kernel if isinstance(kernel, str) else kernel[0]) if kernel else False
+        sharp = is_sharp(kernel_name(middle) or "")
         rank = (agent, sharp, round(abs(math.log(thickness / rules.preferred_slice_mm)), 2), -round(span))
         return Candidate(series, frames, agent, rank)
 

@@ -49,7 +49,14 @@ class Stack:
 def main_frames(series: Series) -> list[Frame]:
     """The largest set of parallel frames, in order. Localizers and reference images fall away."""
     groups: list[list[Frame]] = []
-    for frame in (frame for instance in series.instances for frame in frames_of(instance)):
+    placed: list[Frame] = []
+    problem = Declined("it holds no cross-sectional images, only localizers or other objects")
+    for instance in series.instances:
+        try:
+            placed += frames_of(instance)
+        except Declined as unplaced:  # a screen save; if it was a slice, its gap will show
+            problem = unplaced
+    for frame in placed:
         for group in groups:
             if np.abs(group[0].directions - frame.directions).max() < SAME_DIRECTION:
                 group.append(frame)
@@ -57,7 +64,7 @@ def main_frames(series: Series) -> list[Frame]:
         else:
             groups.append([frame])
     if not groups:
-        raise Declined("it holds no cross-sectional images, only localizers or other objects")
+        raise problem
     frames = max(groups, key=len)
     check_size(frames)
     check_one_patient(frames)

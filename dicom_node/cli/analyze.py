@@ -42,7 +42,9 @@ def analyze(
     from dicom_node.answer import answer_study
     from dicom_node.request import Request
     from dicom_node.results import wording
-    from dicom_node.results.written import RESULT_FILE
+    from dicom_node.results.written import RESULT_FILE, Kind
+    from dicom_node.store.folders import DataFolder
+    from dicom_node.store.shelf import Shelf
     from models.bundle import Bundle
 
     settings = load_config(config, weights)
@@ -52,8 +54,16 @@ def analyze(
     indications = {bundle.recipe: OPERATOR for bundle in models}
     if len(indications) < len(models):
         raise SetupError("--model names two models for the same outcome; give one of them")
-    request = Request(study, out, models, indications)
-    outcome = answer_study(request, settings, _outliner(settings, masks), local_time(time.time()))
+    if config and not models:
+        models = Shelf(DataFolder(settings.data_dir).models).active()
+    for bundle in models:
+        bundle.check_measurable()
+    outliner = _outliner(settings, masks)
+    for name in (*(kind.file_name for kind in Kind), RESULT_FILE):
+        (out / name).unlink(missing_ok=True)  # an earlier run's would pass for this study's
+    outcome = answer_study(
+        Request(study, out, models, indications), settings, outliner, local_time(time.time())
+    )
 
     for note in outcome.series:
         verdict = f"passed over, because {note.reason}" if note.reason else "chosen"

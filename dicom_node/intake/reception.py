@@ -18,14 +18,9 @@ from dicom_node.store.studies import Studies, StudyKey
 
 log = logging.getLogger(__name__)
 
-KEYWORDS = [
-    "SOPInstanceUID",
-    "SeriesInstanceUID",
-    "StudyInstanceUID",
-    "PatientID",
-    "AccessionNumber",
-    "StudyDate",
-]
+KEYWORDS = (
+    "Modality SOPInstanceUID SeriesInstanceUID StudyInstanceUID PatientID AccessionNumber StudyDate"
+).split()
 
 
 class Carrier(Protocol):
@@ -40,6 +35,7 @@ class Arrival:
     last_image: float
     carriers: set[Carrier] = field(default_factory=set)
     repeated: bool = False
+    patient_id: str | None = None
 
 
 class Reception:
@@ -56,7 +52,7 @@ class Reception:
         """Returns once the DICOM file in `content` is on the disk, and its study in the database."""
         with declining("its header cannot be read"):
             header = dcmread(io.BytesIO(content), stop_before_pixels=True, specific_tags=KEYWORDS)
-            sop_uid, series_uid, *key = (text(header, keyword) for keyword in KEYWORDS)
+            modality, sop_uid, series_uid, *key = (text(header, keyword) for keyword in KEYWORDS)
         study = StudyKey(*key)
         if not (sop_uid and series_uid and study.uid):
             raise Declined("it lacks a study, series or instance UID")
@@ -64,10 +60,14 @@ class Reception:
             return
         with self._lock:
             arrival = self._arriving.get(study.uid)
-            if arrival is None:
-                arrival = Arrival(self._studies.open(study, indications), self._clock())
-                self._arriving[study.uid] = arrival
-                log.info("Job %d: receiving", arrival.study)
+            # The latest CT image has the last word on whose study it is, as after a correction.
+            is_ct = modality == "CT"
+            if arrival is None or (is_ct and arrival.patient_id != study.patient_id):
+                number = self._studies.open(study, indications, names_patient=is_ct)
+                if arrival is None:
+                    arrival = self._arriving[study.uid] = Arrival(number, self._clock())
+                    log.info("Job %d: receiving", number)
+                arrival.patient_id = study.patient_id if is_ct else None
             arrival.carriers.add(carrier)
             path = self._folder.image(arrival.study, sop_uid)
             make_folder(path.parent)

@@ -1,13 +1,16 @@
 """pynetdicom's application entity, set up the same way for every role."""
 
+import re
 import socket
 from collections.abc import Sequence
 
 from pydicom import uid
 from pynetdicom import AE, _config, evt
 from pynetdicom.presentation import build_context
-from pynetdicom.service_class import StorageServiceClass
-from pynetdicom.sop_class import uid_to_service_class
+from pynetdicom.service_class import ServiceClass, StorageServiceClass
+from pynetdicom.sop_class import register_uid, uid_to_service_class
+
+from analysis.series.files import CT_CLASSES
 
 # Its handlers format every PDU, patient data included, even when nothing is logged.
 _config.LOG_HANDLER_LEVEL = "none"
@@ -15,7 +18,7 @@ _config.LOG_REQUEST_IDENTIFIERS = _config.LOG_RESPONSE_IDENTIFIERS = False
 
 VERIFICATION = uid.UID("1.2.840.10008.1.1")
 UNCOMPRESSED = (uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian)
-RECEIVED_SYNTAXES = (
+LOSSLESS = (
     *UNCOMPRESSED,
     uid.DeflatedExplicitVRLittleEndian,
     uid.ExplicitVRBigEndian,
@@ -49,16 +52,21 @@ def _no_delay(event: evt.Event) -> None:
 NO_DELAY = (evt.EVT_CONN_OPEN, _no_delay)
 
 
-def accept_storage(event: evt.Event, syntaxes: Sequence[str] = RECEIVED_SYNTAXES) -> None:
-    """On an association request: accept every storage class, in the sender's first choice of `syntaxes`.
+def accept_storage(event: evt.Event) -> None:
+    """On an association request: accept every storage class, in the sender's first choice of syntax.
 
-    A PACS routes whole studies, and refusing a dose report would fail its job. pynetdicom would pick the
-    syntax by our order, which makes senders transcode.
+    A PACS routes whole studies, and refusing a screen save or a private class would fail its job. Only CT
+    must be lossless. pynetdicom would pick the syntax by our order, which makes senders transcode.
     """
-    classes = {VERIFICATION}
+    accepted: dict[uid.UID, Sequence[str]] = {VERIFICATION: UNCOMPRESSED}
     for context in event.assoc.requestor.primitive.presentation_context_definition_list:  # type: ignore[union-attr]
-        if context.abstract_syntax and uid_to_service_class(context.abstract_syntax) is StorageServiceClass:
-            classes.add(context.abstract_syntax)
-        if shared := [syntax for syntax in context.transfer_syntax if syntax in syntaxes]:
+        name = context.abstract_syntax
+        if name is None:
+            continue
+        if uid_to_service_class(name) is ServiceClass and (name.is_private or "Storage" in name.name):
+            register_uid(name, "Storage_" + re.sub(r"\W", "_", name), StorageServiceClass)
+        if uid_to_service_class(name) is StorageServiceClass:
+            accepted[name] = LOSSLESS if name in CT_CLASSES else uid.AllTransferSyntaxes
+        if shared := [syntax for syntax in context.transfer_syntax if syntax in accepted.get(name, ())]:
             context.transfer_syntax = shared[:1]
-    event.assoc.acceptor.supported_contexts = [build_context(name, list(syntaxes)) for name in classes]
+    event.assoc.acceptor.supported_contexts = [build_context(name, list(s)) for name, s in accepted.items()]

@@ -37,7 +37,7 @@ def listening(config: Config, reception: Reception) -> Iterator[None]:
         (evt.EVT_C_STORE, _store, [config, reception]),
     ]
     try:
-        entity.start_server((settings.host, settings.port), block=False, evt_handlers=handlers)  # type: ignore[arg-type]
+        server = entity.start_server((settings.host, settings.port), block=False, evt_handlers=handlers)  # type: ignore[arg-type]
     except OSError as error:
         raise SetupError(
             f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}. Check listener.port"
@@ -45,7 +45,12 @@ def listening(config: Config, reception: Reception) -> Iterator[None]:
     try:
         yield
     finally:
-        entity.shutdown()
+        server.shutdown()  # type: ignore[union-attr]
+        for association in entity.active_associations:
+            if association.is_established:
+                association.abort()
+            elif association.dul.socket:  # a bare connection, which pynetdicom cannot abort
+                association.dul.socket.close()
 
 
 def _admit(event: evt.Event, config: Config) -> None:

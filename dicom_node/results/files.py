@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydicom import Dataset
 
-from analysis.choice import Damaged, Examined
 from analysis.disk import make_folder, write_file
+from analysis.verdicts import Damaged, Examined
 from dicom_node.results.result import Result
 from dicom_node.results.seg import build_seg
 from dicom_node.results.sr import build_sr
@@ -17,10 +17,11 @@ from dicom_node.results.written import RESULT_FILE, Kind, Written
 def write_result(
     result: Result, chosen: Examined | Damaged, folder: Path, *, automatic: bool, standard_title: bool
 ) -> list[Written]:
-    """A damaged series gets the SR alone."""
+    """A damaged series gets the SR alone, unless an earlier summary would stay the newest picture."""
     objects: dict[Kind, Dataset] = {}
     if isinstance(chosen, Examined):
         objects[Kind.SEG] = build_seg(result, chosen, automatic=automatic)
+    if Kind.SEG in objects or result.replaces:
         objects[Kind.SUMMARY] = build_summary(result, chosen)
     objects[Kind.SR] = build_sr(result, chosen, objects.get(Kind.SEG), standard_title=standard_title)
 
@@ -32,7 +33,5 @@ def write_result(
             dataset.save_as(content, enforce_file_format=True)
             write_file(folder / kind.file_name, content.getvalue())
             written.append(Written(kind, str(dataset.SOPClassUID), str(dataset.SOPInstanceUID)))
-        else:
-            (folder / kind.file_name).unlink(missing_ok=True)  # an earlier run's would pass for this result's
     write_file(folder / RESULT_FILE, result.to_json())
     return written

@@ -11,7 +11,7 @@ from copy import deepcopy
 from typing import Any
 
 import highdicom as hd
-from pydicom import Dataset, Sequence
+from pydicom import Dataset, Sequence, dcmread
 from pydicom.sr.codedict import codes
 from pydicom.uid import generate_uid
 from pydicom.valuerep import PersonName
@@ -99,6 +99,12 @@ def stamp(dataset: Dataset, result: Result, source: Dataset) -> None:
     dataset.SpecificCharacterSet = (
         "ISO_IR 192" if any(max(t, default="") > "\xff" for t in texts) else "ISO_IR 100"
     )
+    if undecodable := [keyword for keyword in REQUIRED if "\ufffd" in text(dataset, keyword)]:
+        # The source's bytes break its own character set, and only those very bytes will match in the PACS.
+        raw = dcmread(source.filename, stop_before_pixels=True)
+        for keyword in undecodable:
+            dataset.add_new(keyword, dataset[keyword].VR, raw.get_item(keyword).value)
+        dataset.SpecificCharacterSet = source.get("SpecificCharacterSet")
 
 
 def _decoded(value: Any) -> Any:

@@ -3,6 +3,7 @@
 from PIL import Image, ImageDraw
 
 from analysis.regions.names import Region
+from analysis.verdicts import Examined
 from analysis.volume import Volume
 from dicom_node.results import wording
 from dicom_node.results.codes import COLOURS
@@ -15,7 +16,7 @@ WIDTH, TALLEST, MARGIN, COLUMN = 1500, 6000, 30, 680
 LONGEST_BAR = 80
 
 
-def draw_summary(result: Result, image: Volume, regions: Volume) -> Image.Image:
+def draw_summary(result: Result, examined: Examined | None) -> Image.Image:
     page = Image.new("RGB", (WIDTH, TALLEST))
     draw = ImageDraw.Draw(page)
     banners = [
@@ -33,8 +34,13 @@ def draw_summary(result: Result, image: Volume, regions: Volume) -> Image.Image:
     for risk in result.risks:
         _risk(column, risk)
         column.rule()
-    _volumes(column, result)
-    views_end = _views(page, image, regions, column.right + MARGIN, top + MARGIN)
+    if examined is None:
+        column.right, views_end = WIDTH - MARGIN, 0
+        column.write("The earlier result no longer holds", 56, AMBER, bold=True, after=12)
+        column.write(wording.headline(result), 28)
+    else:
+        _volumes(column, result)
+        views_end = _views(page, examined.scan.volume, examined.regions, column.right + MARGIN, top + MARGIN)
 
     foot = Pen(draw, MARGIN, WIDTH - MARGIN, max(column.y, views_end))
     foot.rule()

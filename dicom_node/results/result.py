@@ -16,7 +16,6 @@ class SeriesNote(Plain):
     number: str
     description: str
     images: int
-    digest: str
     reason: str | None = None
 
 
@@ -40,6 +39,7 @@ class Result(Plain):
     study_uid: str
     report_uid: str
     report_series_uid: str
+    digest: str
     series: SeriesNote
     passed_over: tuple[SeriesNote, ...]
     failure: str | None = None

@@ -9,12 +9,12 @@ from pydicom.sr.codedict import codes
 from pydicom.uid import CTImageStorage
 from pydicom.valuerep import DSfloat
 
-from analysis.choice import Examined
 from analysis.images import origin_note
 from analysis.regions.names import Region
 from analysis.series.files import text
 from analysis.series.frames import Frame
 from analysis.series.stack import Stack
+from analysis.verdicts import Examined
 from dicom_node import __version__
 from dicom_node.results.codes import ANATOMICAL_STRUCTURE, COLOURS, REGION_CODES
 from dicom_node.results.identity import PRODUCT, blank_source, new_instance, new_uid, stamp

@@ -8,9 +8,9 @@ from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 from pydicom.uid import EnhancedSRStorage
 
-from analysis.choice import Damaged, Examined
 from analysis.findings import Measurement
-from analysis.series.screening import CT_CLASSES
+from analysis.series.files import CT_CLASSES
+from analysis.verdicts import Damaged, Examined
 from dicom_node import __version__
 from dicom_node.results import codes as ours
 from dicom_node.results import wording

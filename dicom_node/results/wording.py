@@ -47,6 +47,8 @@ def risk_details(risk: Risk) -> list[str]:
     if risk.probability is None or risk.model is None:
         return []
     details = []
+    if risk.interval:
+        details.append(f"95% interval {percent(risk.interval[0])} to {percent(risk.interval[1])}.")
     if risk.model.threshold is not None:
         details.append(sentence(f"{risk.band} the model's threshold of {percent(risk.model.threshold)}"))
     if (tested := risk.model.validation) is None:

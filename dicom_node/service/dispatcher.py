@@ -78,7 +78,8 @@ class Dispatcher:
         out = self.folder.result(job.study, previous.version + 1 if previous else 1)
         shutil.rmtree(out, ignore_errors=True)  # what an interrupted attempt left was never recorded or sent
         indications = dict.fromkeys(job.indications, ROUTE)
-        return Request(self.folder.images(job.study), out, active_models(self.config), indications, previous)
+        images, models = self.folder.images(job.study), active_models(self.config)
+        return Request(images, out, models, indications, previous, job.patient_id)
 
     def _record(self, job: Job, outcome: Outcome) -> bool:
         state = State.DECLINED if outcome.declined else State.ANSWERED
@@ -87,8 +88,7 @@ class Dispatcher:
             if not self.studies.finish(job, state, reason, outcome.series):
                 return False
             if outcome.result:
-                names = [destination.name for destination in self.config.destinations]
-                self.results.add(job.study, outcome.result, outcome.written, names)
+                self.results.add(job.study, outcome.result, outcome.written, self.config.destinations)
             elif job.repeated and not outcome.declined:
                 self.results.repeat(job.study, job.opened - SAME_BATCH_SECONDS)
         return True

@@ -56,6 +56,8 @@ def running(config: Config, clock: Clock) -> Iterator[None]:
         parts.enter_context(folder.claimed())
         database = parts.enter_context(closing(Database(folder.database)))
         studies, results = Studies(database, clock), Results(database, clock)
+        for name in results.follow_renames(config.destinations):
+            log.error("Results wait for the destination %r, which the config no longer has", name)
         reception = Reception(folder, studies, results, config.listener.quiet_seconds)
         worker = Worker(config)
         parts.callback(worker.kill)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dicom_node.clock import Clock
+from dicom_node.config import Destination
 from dicom_node.results.result import Result
 from dicom_node.results.written import Kind, Written
 from dicom_node.store.database import Database
@@ -35,24 +36,44 @@ class Results:
         return Result.model_validate_json(rows[0]["content"]) if rows else None
 
     def add(
-        self, study: int, result: Result, written: Sequence[Written], destinations: Sequence[str]
+        self, study: int, result: Result, written: Sequence[Written], peers: Sequence[Destination]
     ) -> None:
         run = self.database.run
+        # What has not gone yet is out of date, and after a back-off it could even arrive last.
+        run(
+            """DELETE FROM deliveries WHERE delivered IS NULL
+            AND object IN (SELECT uid FROM objects JOIN results ON results.id = result WHERE study = ?)""",
+            study,
+        )
         (row,) = run(
             "INSERT INTO results (study, version, content) VALUES (?, ?, ?) RETURNING id",
             *(study, result.version, result.model_dump_json()),
         )
         for item in written:
-            run(
-                "INSERT INTO objects VALUES (?, ?, ?, ?)", item.uid, row["id"], item.kind.name, item.sop_class
-            )
-            for name in destinations:
+            run("INSERT INTO objects VALUES (?, ?, ?, ?)", item.uid, row[0], item.kind.name, item.sop_class)
+            for peer in peers:
                 run(
-                    "INSERT INTO deliveries (object, destination, due) VALUES (?, ?, ?)",
-                    item.uid,
-                    name,
-                    self.clock(),
+                    "INSERT INTO deliveries (object, destination, ae_title, due) VALUES (?, ?, ?, ?)",
+                    *(item.uid, peer.name, peer.ae_title, self.clock()),
                 )
+
+    def follow_renames(self, peers: Sequence[Destination]) -> list[str]:
+        """Re-address what waits for a destination that was renamed. Returns the names that are left over."""
+        stranded = []
+        waiting = self.database.run(
+            "SELECT DISTINCT destination, ae_title FROM deliveries WHERE delivered IS NULL"
+        )
+        for name, title in (row for row in waiting if row[0] not in {peer.name for peer in peers}):
+            heirs = [peer.name for peer in peers if peer.ae_title == title]
+            heir, problem = (
+                (heirs[0], None) if len(heirs) == 1 else (name, "the config has no such destination")
+            )
+            self.database.run(
+                "UPDATE OR IGNORE deliveries SET destination = ?, problem = ? WHERE destination = ?",
+                *(heir, problem, name),
+            )
+            stranded += [name] * (heir == name)
+        return stranded
 
     def note_if_ours(self, sop_uid: str) -> bool:
         """Whether the node issued this UID. If so, the sender evidently holds that result."""

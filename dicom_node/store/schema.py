@@ -38,6 +38,7 @@ MIGRATIONS = (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         object TEXT NOT NULL REFERENCES objects ON DELETE CASCADE,
         destination TEXT NOT NULL,
+        ae_title TEXT NOT NULL,
         due REAL NOT NULL,
         delivered REAL,
         failures INTEGER NOT NULL DEFAULT 0,

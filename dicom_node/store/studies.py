@@ -30,6 +30,7 @@ class StudyKey:
 @dataclass(frozen=True)
 class Job:
     study: int
+    patient_id: str
     indications: list[str]
     failures: int
     opened: float
@@ -41,16 +42,17 @@ class Studies:
     database: Database
     clock: Clock
 
-    def open(self, key: StudyKey, indications: Sequence[str]) -> int:
+    def open(self, key: StudyKey, indications: Sequence[str], *, names_patient: bool) -> int:
         """Note that images are arriving, for a new study or one in any state."""
         (row,) = self.database.run(
             """INSERT INTO studies (uid, patient_id, accession, study_date, indications, state, opened,
                 changed) VALUES (?, ?, ?, ?, ?, ?, ?7, ?7)
-            ON CONFLICT (uid) DO UPDATE SET patient_id = ?2, accession = ?3, study_date = ?4,
+            ON CONFLICT (uid) DO UPDATE SET patient_id = iif(?8, ?2, patient_id),
+                accession = iif(?8, ?3, accession), study_date = iif(?8, ?4, study_date),
                 indications = ?5, state = ?6, opened = ?7, changed = ?7, failures = 0, reason = NULL
             RETURNING id""",
             *(key.uid, key.patient_id, key.accession, key.study_date),
-            *(json.dumps(list(indications)), State.RECEIVING, self.clock()),
+            *(json.dumps(list(indications)), State.RECEIVING, self.clock(), names_patient),
         )
         return int(row["id"])
 
@@ -72,13 +74,13 @@ class Studies:
         rows = self.database.run(
             """UPDATE studies SET state = ?, changed = ?2
             WHERE id = (SELECT id FROM studies WHERE state = ? AND due <= ?2 ORDER BY due LIMIT 1)
-            RETURNING id, indications, failures, opened, repeated""",
+            RETURNING id, patient_id, indications, failures, opened, repeated""",
             *(State.ANALYSING, self.clock(), State.QUEUED),
         )
         if not rows:
             return None
-        study, indications, failures, opened, repeated = rows[0]
-        return Job(study, json.loads(indications), failures, opened, bool(repeated))
+        study, patient_id, indications, failures, opened, repeated = rows[0]
+        return Job(study, patient_id, json.loads(indications), failures, opened, bool(repeated))
 
     def finish(self, job: Job, state: State, reason: str | None, series: Sequence[SeriesNote]) -> bool:
         """False if late images reopened the study meanwhile, which makes this analysis out of date."""

@@ -8,6 +8,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -36,8 +37,21 @@ class Sheet:
 
     def find(self, *names: str) -> int | None:
         """The index of the first of `names` that is a column."""
-        keys = [key(column) for column in self.columns]
-        return next((keys.index(key(name)) for name in names if key(name) in keys), None)
+        for name in names:
+            found = self._by_key.get(key(name), [])
+            if len(found) > 1:  # such as the patient's ID beside the texture feature Id
+                found = [index for index in found if self.columns[index] in (name, name.upper())]
+                self.refuse([f"several columns could be {name}"] * (len(found) != 1))
+            if found:
+                return found[0]
+        return None
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for index, column in enumerate(self.columns):
+            found.setdefault(key(column), []).append(index)
+        return found
 
     def cells(self, column: int | None) -> list[str]:
         """A column's text; all blank for a column that is absent."""
@@ -126,7 +140,7 @@ def _below_header(path: Path, table: list[list[str]], start: int, separator: str
             rows.append([cells[index] for index in named])
             lines.append(line)
     sheet = Sheet(path, [header[index] for index in named], rows, lines, separator)
-    counts = Counter(name.casefold() for name in sheet.columns)
+    counts = Counter(sheet.columns)
     problems += [f"there are {count} columns named {name}" for name, count in counts.items() if count > 1]
     sheet.refuse(problems if rows or problems else ["there are no rows below the header"])
     return sheet

@@ -1,11 +1,14 @@
+import numpy as np
 import pytest
 from pydicom.uid import generate_uid
 
-from analysis.choice import Answered, Damaged, Examined, choose
+from analysis.choice import choose
 from analysis.outliners import NetworkOutliner
+from analysis.regions.names import Region
 from analysis.segmentation.weights import SCOUT
 from analysis.series.files import find_series
 from analysis.series.rules import SeriesRules
+from analysis.verdicts import Damaged, Examined
 from tests.support.scans import KnownLabels, phantom, saved, slices_of
 
 STUDY = generate_uid()
@@ -22,10 +25,9 @@ def engine():
 
 @pytest.fixture
 def pick(tmp_path, engine):
-    def pick(*study, answered=None):
+    def pick(*study, needed=()):
         found = find_series(saved([one for slices in study for one in slices], tmp_path))
-        digests = {one.header.SeriesDescription: one.digest for one in found}
-        choice = choose(found, SeriesRules(), NetworkOutliner(engine), digests.get(answered))
+        choice = choose(found, SeriesRules(), NetworkOutliner(engine), needed)
         reasons = {one.header.SeriesDescription: why for one, why in choice.passed_over.items()}
         return choice.chosen, choice.chosen and choice.chosen.series.header.SeriesDescription, reasons
 
@@ -75,7 +77,27 @@ def test_a_cut_series_beats_a_damaged_one(pick):
     assert pick(gapped(series("gap")), series("cut")[:35])[1] == "cut"
 
 
-def test_an_answered_series_is_not_analysed_again_nor_replaced_by_its_equal(pick, engine):
-    chosen, name, _ = pick(*(series(name) for name in "abc"), answered="b")
-    assert isinstance(chosen, Answered)
-    assert (name, engine.calls) == ("b", [])
+def test_a_series_that_cuts_a_region_of_the_model_gives_way_to_a_whole_one(pick):
+    spleen_middle = int(np.argwhere(phantom().labels.array == 1)[:, 2].mean())
+    small_field = phantom().image.crop(np.s_[0:, 0:, 0:spleen_middle])
+    study = (
+        slices_of(small_field, StudyInstanceUID=STUDY, SeriesDescription="thin", SliceThickness=4),
+        series("whole"),
+    )
+    assert pick(*study)[1] == "thin"
+    assert pick(*study, needed=[Region.SPLEEN])[1:] == (
+        "whole",
+        {"thin": "the spleen is cut off by the edge of the scan"},
+    )
+
+
+def test_two_acquisitions_in_one_series_are_judged_apart(pick):
+    same = {"SeriesInstanceUID": generate_uid(), "FrameOfReferenceUID": generate_uid()}
+    chosen, name, reasons = pick(series("late", 200, AcquisitionNumber=2, **same), series("pre", **same))
+    assert (type(chosen), name) == (Examined, "pre")
+    assert "contrast-enhanced" in reasons["late"]
+
+
+def test_empty_fine_outlines_are_a_reason_and_no_crash(pick, engine):
+    engine.scout, engine.labels = engine.labels, engine.labels.with_array(engine.labels.array * 0)
+    assert pick(series("odd"))[0].reason == "no organ could be outlined"

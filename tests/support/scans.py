@@ -135,7 +135,17 @@ class KnownLabels:
 
 
 def answer(
-    folder, out, *, outliner=None, models=(MODEL,), indication="the test", previous=None, config=DEMO_CONFIG
+    folder,
+    out,
+    *,
+    outliner=None,
+    models=(MODEL,),
+    indication="the test",
+    previous=None,
+    patient_id=None,
+    config=DEMO_CONFIG,
 ):
-    request = Request(folder, out, tuple(models), {"he": indication} if indication else {}, previous)
+    request = Request(
+        folder, out, tuple(models), {"he": indication} if indication else {}, previous, patient_id
+    )
     return answer_study(request, config, outliner or NetworkOutliner(KnownLabels(phantom().labels)), WHEN)

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analysis.radiomics import fast, glcm, threads
+from analysis import threads
+from analysis.radiomics import fast, glcm
 from analysis.radiomics.wavelets import Surroundings
 from tests.analysis.radiomics.cases import ORIGINAL, assert_engines_agree, mask_at, measure, noise, scattered
 

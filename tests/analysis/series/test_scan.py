@@ -77,13 +77,14 @@ def test_padding_becomes_air_but_tissue_of_that_value_stays(image, tmp_path, sto
 
 def test_duplicates_localizers_and_other_files_are_left_out(image, tmp_path):
     slices = slices_of(image)
-    again, localizer, reference = (deepcopy(slices[4]) for _ in range(3))
-    for extra in (again, localizer, reference):
+    again, localizer, reference, screen_save = (deepcopy(slices[4]) for _ in range(4))
+    del screen_save.ImagePositionPatient
+    for extra in (again, localizer, reference, screen_save):
         extra.SOPInstanceUID = uid.generate_uid()
     localizer.ImageType = ["ORIGINAL", "PRIMARY", "LOCALIZER"]
     localizer.PixelData = slices[0].PixelData
     reference.ImageOrientationPatient = [1, 0, 0, 0, 0, -1]
-    saved([reference, localizer, *slices, again, slices[2]], tmp_path)
+    saved([screen_save, reference, localizer, *slices, again, slices[2]], tmp_path)
     (tmp_path / "README.TXT").write_text("burned by the CD robot")
     assert_reads_as(tmp_path, image)
 
@@ -145,8 +146,9 @@ def shorten(syntax):
         (lambda s: setattr(s[5], "PatientID", "OTHER"), "disagree on who the patient is"),
         (lambda s: setattr(s[5], "PixelSpacing", [1, 1]), "differ in size"),
         (lambda s: setattr(s[5], "FrameOfReferenceUID", "1.2"), "frames of reference"),
-        (lambda s: delattr(s[5], "ImagePositionPatient"), "missing or unreadable"),
-        (lambda s: setattr(s[5], "ImageOrientationPatient", [0] * 6), "impossible"),
+        (lambda s: delattr(s[5], "ImagePositionPatient"), "slices are missing"),
+        (lambda s: [delattr(one, "PixelSpacing") for one in s], "missing or unreadable"),
+        (lambda s: [setattr(one, "ImageOrientationPatient", [0] * 6) for one in s], "impossible"),
         (lambda s: delattr(s[5], "RescaleIntercept"), "Hounsfield"),
         (lambda s: delattr(s[5], "PixelData"), "truncated"),
         (lambda s: [one.update({"Rows": 60000, "Columns": 60000}) for one in s], "too large"),

@@ -97,7 +97,8 @@ def test_rank_prefers_no_agent_then_a_soft_kernel_then_thin_slices_then_length()
         ("", "00000000", None),
     ],
 )
-def test_age(age, born, expected):
+@pytest.mark.parametrize("dated", ["StudyDate", "AcquisitionDate"])
+def test_age(age, born, dated, expected):
     header = Dataset()
-    header.update({"PatientAge": age, "PatientBirthDate": born, "StudyDate": "20260304"})
+    header.update({"PatientAge": age, "PatientBirthDate": born, dated: "20260304"})
     assert age_in_years(header) == expected

@@ -103,11 +103,12 @@ def test_lossy_syntaxes_are_refused_and_other_storage_classes_taken(node):
     entity = new_entity("PACS")
     entity.add_requested_context(uid.CTImageStorage, uid.JPEGBaseline8Bit)
     entity.add_requested_context(uid.XRayRadiationDoseSRStorage, uid.ExplicitVRLittleEndian)
+    entity.add_requested_context(uid.SecondaryCaptureImageStorage, uid.JPEGBaseline8Bit)
     association = entity.associate("127.0.0.1", node.port, ae_title="HEPANODE")
-    assert [context.abstract_syntax for context in association.accepted_contexts] == [
-        uid.XRayRadiationDoseSRStorage
-    ]
+    assert [context.abstract_syntax for context in association.rejected_contexts] == [uid.CTImageStorage]
     association.release()
+    for private_or_retired in ("1.3.12.2.1107.5.9.1", "1.2.840.10008.5.1.4.1.1.6"):
+        assert send(node.port, small_series(SOPClassUID=private_or_retired)) == [0, 0, 0]
 
 
 def test_one_bad_instance_does_not_end_the_association(node):
@@ -156,6 +157,15 @@ def test_a_study_is_ready_once_quiet_and_hung_up_and_late_images_reopen_it(node)
     node.now += 30
     wait_for(node.reception.queue_quiet)
     assert (node.studies.claim().study, len(node.spooled())) == (job.study, 3)
+
+
+def test_the_latest_ct_image_says_whose_study_it_is(node):
+    study = {"StudyInstanceUID": uid.generate_uid()}
+    send(node.port, [*small_series(PatientID="WRONG", **study), *small_series(PatientID="RIGHT", **study)])
+    send(node.port, small_series(PatientID="", Modality="SR", **study))
+    node.now += 30
+    wait_for(node.reception.queue_quiet)
+    assert node.studies.claim().patient_id == "RIGHT"
 
 
 def test_a_port_in_use_is_named(node):

@@ -72,3 +72,9 @@ def test_names_in_real_encodings(tmp_path, sample):
         tmp_path, SpecificCharacterSet=source.SpecificCharacterSet, PatientName=source.PatientName
     )
     assert [str(dataset.PatientName) for dataset in results] == [str(source.PatientName)] * 3
+
+
+def test_an_id_whose_bytes_break_their_character_set_goes_back_as_it_came(tmp_path):
+    slices = slices_of(SpecificCharacterSet="ISO_IR 192", PatientID=b"\xc41234.")[28:40]
+    answer(saved(slices, tmp_path / "ct"), tmp_path, models=())
+    assert [dcmread(tmp_path / name).get_item("PatientID").value for name in NAMES] == [b"\xc41234."] * 3

@@ -59,7 +59,9 @@ def test_a_study_comes_back_scored_by_the_model_that_is_active_then(node, pacs):
     assert "contrast-enhanced" in other["reason"]
 
     assert "secret" not in node.log.lower()
-    for path in node.config.data_dir.glob("[rsh]*/**/*"):
+    kept = [path for path in node.config.data_dir.rglob("*") if "models" not in path.parts]
+    assert {"hepanode.db", "sr.dcm"} < {path.name for path in kept}
+    for path in kept:
         assert "secret" not in str(path).lower()
         assert not path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
 
