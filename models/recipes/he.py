@@ -1,13 +1,29 @@
 """Hepatic encephalopathy within two years, from nine regions of an unenhanced abdominal CT."""
 
+from typing import TYPE_CHECKING
+
 from analysis.regions.names import Region
 from models.recipes.recipe import Recipe
+
+if TYPE_CHECKING:
+    from models.cohort.development import Development
+    from models.learning.options import Options
+    from models.training import Progress, Trained
+
+
+def _train(recipe: Recipe, data: "Development", options: "Options", progress: "Progress") -> "Trained":
+    # Imported here, so that scoring a scan never loads the libraries that training needs.
+    from models.training import train_logistic
+
+    return train_logistic(recipe, data, options, progress)
+
 
 HE = Recipe(
     name="he",
     outcome="hepatic encephalopathy",
     abbreviation="HE",
     horizon="within 2 years",
+    horizon_days=730,
     population="adults with cirrhosis and hepatorenal failure",
     criteria=(
         "cirrhosis",
@@ -24,4 +40,10 @@ HE = Recipe(
     imputable=frozenset(
         {Region.ESOPHAGOGASTRIC_JUNCTION, Region.PERIHEPATIC_SMALL_BOWEL, Region.PERIHEPATIC_COLON}
     ),
+    flags={
+        "ascites": (),
+        "peritonitis": ("sbp", "spontaneous_bacterial_peritonitis"),
+        "variceal_bleeding": ("evb", "variceal_bleed", "esophageal_variceal_bleeding", "variceal_hemorrhage"),
+    },
+    train=_train,
 )

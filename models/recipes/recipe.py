@@ -1,8 +1,15 @@
 """What a recipe states."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from analysis.regions.names import Region
+
+if TYPE_CHECKING:
+    from models.cohort.development import Development
+    from models.learning.options import Options
+    from models.training import Progress, Trained
 
 
 @dataclass(frozen=True)
@@ -13,7 +20,11 @@ class Recipe:
     outcome: str
     abbreviation: str
     horizon: str
+    horizon_days: int
     population: str
     criteria: tuple[str, ...]
     # Regions that a healthy scan may lack; their features may be filled in from the training data.
     imputable: frozenset[Region]
+    # Each yes-or-no clinical predictor, with the other names that its column may have.
+    flags: Mapping[str, tuple[str, ...]]
+    train: Callable[["Recipe", "Development", "Options", "Progress"], "Trained"]

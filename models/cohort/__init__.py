@@ -1,0 +1,1 @@
+"""A cohort as a researcher describes it, and as a table of features."""

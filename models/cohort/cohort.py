@@ -1,0 +1,118 @@
+"""Patients with their features and outcomes, one scan each."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from analysis.volume import Array
+from models.bundle import Predictor, Term
+from models.cohort.outcome import Fate
+from models.cohort.records import Record
+from models.domain import Conditions
+from models.statistics.censoring import censoring_weights
+
+
+@dataclass(frozen=True)
+class Patient:
+    record: Record
+    fate: Fate
+    conditions: Conditions
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """NaN is missing. `repeats` holds the same features from second masks, in the rows that have them."""
+
+    patients: list[Patient]
+    names: tuple[str, ...]
+    features: Array
+    repeats: Array | None
+    flag_names: tuple[str, ...]
+    horizon_days: int
+
+    def __len__(self) -> int:
+        return len(self.patients)
+
+    def take(self, rows: Array) -> "Cohort":
+        return replace(
+            self,
+            patients=[self.patients[row] for row in np.arange(len(self))[rows]],
+            features=self.features[rows],
+            repeats=None if self.repeats is None else self.repeats[rows],
+        )
+
+    def count(self, fate: Fate) -> int:
+        return sum(patient.fate is fate for patient in self.patients)
+
+    @cached_property
+    def event(self) -> Array:
+        return np.array([patient.fate is Fate.EVENT for patient in self.patients], bool)
+
+    @cached_property
+    def censored(self) -> Array:
+        return np.array([patient.fate is Fate.LOST for patient in self.patients], bool)
+
+    @cached_property
+    def weights(self) -> Array:
+        days = np.array([patient.record.days for patient in self.patients], float)
+        days[[patient.fate is Fate.FREE for patient in self.patients]] = self.horizon_days
+        return censoring_weights(days, self.censored)
+
+    def observed(self) -> tuple["Cohort", Array]:
+        """The patients whose outcome is known, with weights by which they also stand for the others."""
+        return self.take(~self.censored), self.weights[~self.censored]
+
+    @property
+    def conditions(self) -> list[Conditions]:
+        return [patient.conditions for patient in self.patients]
+
+    @cached_property
+    def flags(self) -> Array:
+        values = [[patient.record.flags[name] for name in self.flag_names] for patient in self.patients]
+        return np.array(values, float).reshape(len(self), len(self.flag_names))
+
+    @property
+    def flags_known(self) -> Array:
+        return np.asarray(np.isfinite(self.flags).all(axis=1))
+
+    @cached_property
+    def _columns(self) -> dict[str, Array]:
+        return dict(zip((*self.names, *self.flag_names), (*self.features.T, *self.flags.T), strict=True))
+
+    def has(self, name: str) -> bool:
+        return name in self._columns
+
+    def column(self, name: str) -> Array:
+        return self._columns[name]
+
+    def rows(self, terms: Sequence[Term]) -> list[dict[str, float]]:
+        """Each patient's values as the node would hold them: a missing one is absent."""
+        names = [term.feature for term in terms]
+        table = np.array([self.column(name) for name in names]).reshape(len(names), len(self)).T.tolist()
+        return [
+            {name: value for name, value in zip(names, row, strict=True) if value == value} for row in table
+        ]
+
+    def contributions(self, terms: Sequence[Term]) -> Array:
+        """Each term's log-odds for each patient, which for a linear model are its exact SHAP values."""
+        values = [[term.log_odds(row) for term in terms] for row in self.rows(terms)]
+        return np.array(values).reshape(len(self), len(terms))
+
+    def probabilities(self, predictor: Predictor) -> Array:
+        """By the very code that scores in the node. NaN where a flag that the model needs is unknown."""
+        flags = {term.feature for term in predictor.terms} & set(self.flag_names)
+        rows = self.rows(predictor.terms)
+        return np.array([predictor.probability(row) if flags <= row.keys() else np.nan for row in rows])
+
+    def digests(self, names: Sequence[str]) -> list[str]:
+        """Tells rows apart by these features, to five digits so that a spreadsheet's rounding does no harm."""
+        rows = zip(*(self.column(name) for name in names), strict=True)
+        return [hashlib.sha256(" ".join(f"{v:.4e}" for v in row).encode()).hexdigest()[:12] for row in rows]
+
+    def telling_features(self) -> tuple[str, ...]:
+        """A few features that together tell one scan from another."""
+        distinct = (np.diff(np.sort(self.features, axis=0), axis=0) > 0).sum(axis=0)
+        return tuple(self.names[column] for column in np.argsort(-distinct, kind="stable")[:8])

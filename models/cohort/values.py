@@ -1,0 +1,58 @@
+"""The words that people use in a cohort's cells."""
+
+import re
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import TypeVar
+
+from models.tables.numbers import is_blank
+from models.tables.sheet import key
+
+T = TypeVar("T")
+
+
+class Ending(StrEnum):
+    """How follow-up ended."""
+
+    EVENT = "event"
+    DEATH = "death"
+    TRANSPLANT = "transplant"
+    LOST = "lost"
+    COMPLETE = "complete"
+
+
+def _spellings(words: Mapping[T, str]) -> dict[str, T]:
+    return {word: meaning for meaning, listed in words.items() for word in listed.split()}
+
+
+YES_NO = _spellings({True: "yes y 1 true t present positive", False: "no n 0 false f absent negative none"})
+SEXES = _spellings({"M": "m male man", "F": "f female woman w", "O": "o other"})
+ENDINGS = _spellings(
+    {
+        Ending.EVENT: "event outcome",
+        Ending.DEATH: "death died dead deceased",
+        Ending.TRANSPLANT: "transplant transplanted transplantation liver_transplant ltx olt",
+        Ending.LOST: "lost lost_to_follow_up lost_to_followup ltfu censored withdrew withdrawn",
+        Ending.COMPLETE: "complete completed alive end_of_study end_of_follow_up event_free",
+    }
+)
+
+
+def read_word(cell: str, spellings: Mapping[str, T], expected: str) -> T | None:
+    """None for a blank, which is unknown. Raises ValueError with words for the user."""
+    if is_blank(cell):
+        return None
+    # Spreadsheets and data frames write 1 as 1.0. A sign or a question mark changes the meaning.
+    word = key(re.sub(r"(?<=^[01])[.,]0+$", "", cell))
+    if word not in spellings or re.search(r"^[^\w]|\?", cell):
+        raise ValueError(f"'{cell}' is not {expected}")
+    return spellings[word]
+
+
+def read_id(cell: str) -> str:
+    """Text as it stands, leading zeros included."""
+    if re.fullmatch(r"\d[.,]\d+[eE]\+\d+", cell):
+        raise ValueError(
+            f"'{cell}' has lost digits to a spreadsheet's number format; format the column as text"
+        )
+    return "" if is_blank(cell) else cell.removeprefix("'")

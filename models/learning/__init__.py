@@ -1,0 +1,1 @@
+"""Fitting: every step that looks at data is an estimator in one pipeline, so no fold can leak."""

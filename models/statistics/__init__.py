@@ -1,0 +1,1 @@
+"""The statistics of a validation report. Each takes weights, which carry the correction for censoring."""

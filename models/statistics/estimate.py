@@ -1,0 +1,43 @@
+"""An estimate with its 95 % interval."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from analysis.volume import Array
+
+Z_95 = float(stats.norm.ppf(0.975))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    variance: float
+    bounds: tuple[float, float] = (-np.inf, np.inf)
+
+    @property
+    def low(self) -> float:
+        return max(self.value - Z_95 * float(np.sqrt(self.variance)), self.bounds[0])
+
+    @property
+    def high(self) -> float:
+        return min(self.value + Z_95 * float(np.sqrt(self.variance)), self.bounds[1])
+
+    @property
+    def z(self) -> float:
+        if self.variance == 0:
+            return 0.0 if self.value == 0 else float(np.copysign(np.inf, self.value))
+        return self.value / float(np.sqrt(self.variance))
+
+    @property
+    def p(self) -> float:
+        """Two-sided, against zero."""
+        return float(2 * stats.norm.sf(abs(self.z)))
+
+
+def weighted_mean(values: Array, weights: Array) -> Estimate:
+    """With equal weights, the variance is the usual s squared over n."""
+    shares, count = weights / weights.sum(), len(values)
+    mean = float(shares @ values)
+    return Estimate(mean, float(shares**2 @ (values - mean) ** 2) * count / max(count - 1, 1))
