@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 PYTEST := scripts/loopback-only $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: demo test test-slow lint bench
+.PHONY: demo test test-slow test-long lint bench
 
 demo: .venv/.product
 	$(BIN)/hepanode demo
@@ -14,6 +14,10 @@ test: .venv/.dev
 # The tests that take minutes, most of them on real scans.
 test-slow: .venv/.dev
 	$(PYTEST) -m slow
+
+# The whole-cohort and fault runs, which take too long for CI.
+test-long: .venv/.dev
+	$(PYTEST) -m long
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -57,11 +57,21 @@ class Sender(Plain):
     host: Host
 
 
-class Destination(Plain):
-    name: str = Field(min_length=1)
+class Peer(Plain):
     ae_title: AeTitle
     host: Host
     port: Port
+
+
+class Destination(Peer):
+    name: str = Field(min_length=1)
+
+
+class Cohort(Plain):
+    ae_title: AeTitle = "HEPANODE_PULL"
+    port: Port = 11113
+    pause_seconds: float = Field(1, ge=0)
+    pacs: Peer | None = None
 
 
 class Segmentation(Plain):
@@ -103,6 +113,7 @@ class Config(Plain):
     radiomics: Radiomics = Radiomics()
     report: Report = Report()
     jobs: Jobs = Jobs()
+    cohort: Cohort = Cohort()
     console: Console | None = None
 
     @model_validator(mode="after")
@@ -110,6 +121,10 @@ class Config(Plain):
         names = [destination.name for destination in self.destinations]
         if len(set(names)) < len(names):
             raise ValueError(f"destinations.name: each destination needs its own name, but they are {names}")
+        if self.cohort.ae_title == self.listener.ae_title:
+            raise ValueError(
+                "cohort.ae_title: must differ from the listener's, or pulled studies would get results"
+            )
         return self
 
     @property

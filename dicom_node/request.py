@@ -1,12 +1,19 @@
 """What goes into the analysis of one study and what comes out. Both cross to the worker process."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from dicom_node.clock import local_time
+from dicom_node.config import Config
 from dicom_node.results.result import Result, SeriesNote
 from dicom_node.results.written import Written
 from models.bundle import Bundle
+
+if TYPE_CHECKING:
+    from analysis.outliners import Outliner
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,12 @@ class Request:
     @property
     def version(self) -> int:
         return self.previous.version + 1 if self.previous else 1
+
+    def run(self, config: Config, outliner: "Outliner") -> "Outcome":
+        # Imported here, so that the node's own process never loads the image libraries.
+        from dicom_node.answer import answer_study
+
+        return answer_study(self, config, outliner, local_time(time.time()))
 
 
 @dataclass(frozen=True)

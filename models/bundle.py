@@ -3,7 +3,6 @@
 import hashlib
 import math
 from collections.abc import Mapping
-from functools import cached_property
 from pathlib import Path
 from statistics import NormalDist
 from typing import Annotated, Literal, Self
@@ -156,7 +155,7 @@ class Bundle(Plain):
     def about(self) -> Recipe:
         return RECIPES[self.recipe]
 
-    @cached_property
+    @property
     def name(self) -> str:
         """Recipe, version and a digest of the content, such as he-v1-3fa9c2d1."""
         content = self.model_dump_json(exclude_defaults=True).encode()

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 # A feature is far out beyond its 1st or 99th training percentile by this share of the range between them.
 BEYOND_RANGE = 0.5
 FAR_DEVIATIONS = 10
-MOST_WEIGHT_FAR_OUT = 0.1
+MOST_WEIGHT_FAR_OUT = 0.25
 THICKNESS_FACTOR = 1.5
 KVP_MARGIN = 10
 ORAL_CONTRAST_FACTOR, HARMLESS_ORAL_CONTRAST_ML = 2, 20

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.metrics import brier_score_loss, confusion_matrix
 
+from analysis.errors import Declined
 from analysis.volume import Array
 from models.bundle import Predictor, Validation
 from models.cohort.cohort import Cohort
@@ -115,6 +116,12 @@ class Predictions:
             specificity=share_right(~event),
             accuracy=share_right(np.ones(len(event), bool)),
         )
+
+    def headline(self) -> Performance:
+        """The radiomics model's performance. It is the one that can score every scan."""
+        if (found := self.performance("radiomics")) is None:
+            raise Declined(f"{self.name} has too few patients with and without the outcome")
+        return found
 
     def gain(self, new: str, old: str) -> tuple[Estimate, Estimate] | None:
         """The difference in AUC and the IDI, on the patients whom both models scored."""

@@ -14,7 +14,6 @@ from models.cohort.cohort import Cohort
 from models.cohort.development import LEAST_EVENTS, Development, check_enough, smaller_group
 from models.learning import nested
 from models.learning.fitting import CLINICAL, INNER_FOLDS, INTEGRATED, RADIOMICS, Fitted, fit_models
-from models.learning.learners import MIX
 from models.learning.options import Integration, Learner, Options
 from models.performance import Predictions
 from models.recipes.recipe import Recipe
@@ -22,7 +21,7 @@ from models.recipes.recipe import Recipe
 # Told how many fits are done, and how many there are.
 Progress = Callable[[int, int], None]
 TEST_SHARE = 0.3
-LEARNER_WORDS = {Learner.PAPER: "the paper's selection", Learner.PENALISED: "the elastic net"}
+LEARNER_WORDS = {Learner.PAPER: "the paper's selection", Learner.PENALISED: "the plain LASSO"}
 
 
 @dataclass(frozen=True)
@@ -128,7 +127,7 @@ def _choices(
         "above 5 pruned if features are fewer than patients; class-weighted 10-fold LASSO at the least deviance; "
         "kept if chosen in over 70% of 100 bootstraps with |Cohen's d| above 0.5, or else the three most often "
         "chosen; then logistic regression without class weights.",
-        "Elastic net": f"Mixing parameter {MIX}, with the penalty of least 10-fold deviance.",
+        "Plain LASSO": "On all scaled features, with the penalty of least 10-fold deviance and no refit.",
         "Learner": f"{picked} This model uses {LEARNER_WORDS[final.chosen]}.",
         "Calibration": f"Intercept and slope fitted to {INNER_FOLDS}-fold out-of-fold predictions, the slope with "
         "a normal prior of 1 ± 0.5. The threshold is Youden's on the same predictions.",

@@ -86,23 +86,27 @@ class Series:
         return number if number.isdecimal() else ""
 
 
+def read_instance(path: Path) -> Instance | None:
+    """None for a file that is no DICOM object of a study, such as a DICOMDIR."""
+    if not path.is_file() or path.name.startswith("."):
+        return None
+    try:
+        with declining("not DICOM"):
+            header = dcmread(path, stop_before_pixels=True)
+    except Declined:
+        return None
+    return Instance(path, header) if "Rows" in header or text(header, "StudyInstanceUID") else None
+
+
 def find_series(folder: Path) -> list[Series]:
     """Every series under `folder`. Other files are ignored, and so is a second copy of an instance."""
     if not folder.is_dir():
         raise SetupError(f"{folder} is not a folder")
     found: dict[str | Path, dict[str | Path, Instance]] = {}
-    for path in sorted(folder.rglob("*")):
-        if not path.is_file() or path.name.startswith("."):
-            continue
-        try:
-            with declining("not DICOM"):
-                header = dcmread(path, stop_before_pixels=True)
-                uids = [text(header, f"{level}InstanceUID") for level in ("Study", "Series", "SOP")]
-        except Declined:
-            continue
-        if all(uids) or "Rows" in header:
-            # Some anonymisers blank the UIDs; the folder is then all that tells series apart.
-            found.setdefault(uids[1] or path.parent, {}).setdefault(uids[2] or path, Instance(path, header))
+    for instance in filter(None, map(read_instance, sorted(folder.rglob("*")))):
+        series, own = (text(instance.header, f"{level}InstanceUID") for level in ("Series", "SOP"))
+        # Some anonymisers blank the UIDs; the folder is then all that tells series apart.
+        found.setdefault(series or instance.path.parent, {}).setdefault(own or instance.path, instance)
     if not found:
         raise Declined("the folder holds no DICOM images")
     return [Series(tuple(instances.values())) for instances in found.values()]

@@ -1,6 +1,5 @@
 """`hepanode analyze`."""
 
-import time
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +8,6 @@ import typer
 
 from analysis.errors import Declined, SetupError
 from dicom_node.cli.options import MaybeConfigFile, WeightsDir, load_config, printable
-from dicom_node.clock import local_time
 
 if TYPE_CHECKING:
     from analysis.outliners import Outliner
@@ -39,7 +37,6 @@ def analyze(
     ] = None,
 ) -> None:
     """Analyse one study on disk, as the node would."""
-    from dicom_node.answer import answer_study
     from dicom_node.request import Request
     from dicom_node.results import wording
     from dicom_node.results.written import RESULT_FILE, Kind
@@ -61,9 +58,7 @@ def analyze(
     outliner = _outliner(settings, masks)
     for name in (*(kind.file_name for kind in Kind), RESULT_FILE):
         (out / name).unlink(missing_ok=True)  # an earlier run's would pass for this study's
-    outcome = answer_study(
-        Request(study, out, models, indications), settings, outliner, local_time(time.time())
-    )
+    outcome = Request(study, out, models, indications).run(settings, outliner)
 
     for note in outcome.series:
         verdict = f"passed over, because {note.reason}" if note.reason else "chosen"

@@ -7,7 +7,7 @@ import typer
 
 from analysis.errors import Declined, HepanodeError, SetupError
 from dicom_node import __version__
-from dicom_node.cli import analyze, demo, features, jobs, model, segment, serve, weights
+from dicom_node.cli import analyze, cohort, demo, features, jobs, model, segment, serve, train, weights
 from dicom_node.cli.options import new_group
 from dicom_node.logs import silence_libraries
 
@@ -26,6 +26,8 @@ for command in (
     jobs.jobs,
 ):
     app.command()(command)
+app.command()(train.train)
+app.add_typer(cohort.app, name="cohort")
 app.add_typer(model.app, name="model")
 app.add_typer(weights.app, name="weights")
 

@@ -1,13 +1,27 @@
 """`hepanode model`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dicom_node.cli.options import ConfigFile, load_config, new_group, print_table
+from analysis.errors import SetupError
+from dicom_node.cli.options import (
+    ConfigFile,
+    FeatureTable,
+    Id,
+    Outcome,
+    Time,
+    load_config,
+    new_group,
+    print_table,
+)
 
-app = new_group("Import, activate and list risk models.")
+if TYPE_CHECKING:
+    from models.evaluation import Evaluated
+
+ModelDir = Annotated[Path, typer.Argument(metavar="DIR", help="A model bundle.")]
+app = new_group("Import, validate and activate risk models.")
 
 
 @app.command("import")
@@ -32,19 +46,94 @@ def import_(
 
 @app.command()
 def activate(
-    model: Annotated[Path, typer.Argument(metavar="DIR", help="A model bundle.")], config: ConfigFile
+    config: ConfigFile,
+    model: Annotated[
+        Path | None, typer.Argument(metavar="DIR", help="A model bundle, or a name from `model list`.")
+    ] = None,
+    back: Annotated[bool, typer.Option("--back", help="Undo the last activation instead.")] = False,
 ) -> None:
     """Copy a bundle into the node's data folder. A running node uses it from its next study."""
     from dicom_node.store.folders import DataFolder
     from dicom_node.store.shelf import Shelf, refuse_test_material
     from models.bundle import Bundle
+    from models.recipes.he import HE
 
-    settings, bundle = load_config(config), Bundle.open(model)
-    refuse_test_material(
-        f"The model {bundle.name}", test_only=bundle.test_only, allowed=settings.allow_test_material
-    )
-    Shelf(DataFolder(settings.data_dir).models).activate(bundle)
-    typer.echo(f"{bundle.name} is active.")
+    if back == (model is not None):
+        raise SetupError("Give either a model or --back")
+    settings = load_config(config)
+    shelf = Shelf(DataFolder(settings.data_dir).models)
+    if model is None:
+        bundle = shelf.previous(HE.name)
+    else:
+        bundle = Bundle.open(
+            shelf.root / model if not model.exists() and (shelf.root / model).is_dir() else model
+        )
+    if bundle:
+        bundle.check_measurable()
+        bundle.check_better_than_chance()
+        refuse_test_material(
+            f"The model {bundle.name}", test_only=bundle.test_only, allowed=settings.allow_test_material
+        )
+    if bundle and not back:
+        shelf.activate(bundle)
+    else:
+        shelf.go_back(HE.name)
+    typer.echo(f"{bundle.name} is active." if bundle else "No model is active.")
+
+
+@app.command()
+def evaluate(
+    model: ModelDir,
+    table: FeatureTable,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For report.html and metrics.json.")],
+    outcome: Outcome = None,
+    time: Time = None,
+    id_: Id = None,
+) -> None:
+    """Validate a model on patients that it was not trained on."""
+    _report(_evaluated(model, table, out, (outcome, time, id_)), out)
+
+
+@app.command()
+def recalibrate(
+    model: ModelDir,
+    table: FeatureTable,
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="For the new version, and a report on the old one.")
+    ],
+    outcome: Outcome = None,
+    time: Time = None,
+    id_: Id = None,
+) -> None:
+    """Fit a local intercept and slope, and write the model's next version."""
+    from models import evaluation
+
+    evaluated = _evaluated(model, table, out, (outcome, time, id_))
+    bundle = evaluation.recalibrate(evaluated)
+    typer.echo("Before recalibration:")
+    _report(evaluated, out)
+    bundle.save(out)
+    typer.echo(f"Wrote the recalibrated model {bundle.name} to {out}")
+
+
+def _evaluated(model: Path, table: Path, out: Path, columns: tuple[str | None, ...]) -> "Evaluated":
+    from models import evaluation
+    from models.bundle import Bundle
+    from models.cohort.records import ColumnNames
+    from models.cohort.table import read_table
+
+    if out.resolve() == model.resolve():
+        raise SetupError("--out must not be the model's own folder, whose files would be replaced")
+    bundle = Bundle.open(model)
+    return evaluation.evaluate(bundle, read_table(table, bundle.about, ColumnNames(*columns)))
+
+
+def _report(evaluated: "Evaluated", out: Path) -> None:
+    from models.report.files import write_report
+    from models.report.metrics import of_evaluation
+    from models.report.pages import evaluation_page
+
+    typer.echo("\n".join(write_report(evaluation_page(evaluated), of_evaluation(evaluated), out)))
 
 
 @app.command("list")

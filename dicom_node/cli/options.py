@@ -1,6 +1,7 @@
 """Options and output that several commands share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,6 +19,12 @@ WeightsDir = Annotated[
     typer.Option("--weights", metavar="DIR", help="The folder that holds Dataset291_... and the rest."),
 ]
 Image = Annotated[Path, typer.Argument(metavar="IMAGE", help="A DICOM series folder or an image file.")]
+Outcome = Annotated[str | None, typer.Option(metavar="COLUMN", help="The outcome, if not `outcome` or `he`.")]
+Time = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="The length of follow-up; its name gives the unit.")
+]
+Id = Annotated[str | None, typer.Option("--id", metavar="COLUMN", help="The patient, if not `patient_id`.")]
+FeatureTable = Annotated[Path, typer.Argument(metavar="TABLE", help="Features and outcomes, as CSV or xlsx.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -42,7 +49,7 @@ def load_config(file: Path | None, weights: Path | None = None) -> "Config":
     if weights is None:
         return config
     return config.model_copy(
-        update={"segmentation": config.segmentation.model_copy(update={"weights": weights})}
+        update={"segmentation": config.segmentation.model_copy(update={"weights": weights.absolute()})}
     )
 
 
@@ -60,6 +67,19 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     if not console.is_terminal:
         console.width = 1000
     console.print(table)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function to call with how many are done, and of how many."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    with Progress(
+        *Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)
+    ) as progress:
+        task = progress.add_task(title, total=None)
+        yield lambda done, total: progress.update(task, completed=done, total=total)
 
 
 def printable(text: str) -> str:

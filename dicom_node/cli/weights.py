@@ -76,6 +76,8 @@ def verify(
     from models.bundle import Bundle
 
     settings, bundle = load_config(config, weights), Bundle.open(model) if model else None
+    if bundle:
+        bundle.check_measurable()
     stored = read_ct(image)
     volume = Turn.to_standard(stored).apply(stored)
     engine = load_networks(settings, EngineName.FAST).engine

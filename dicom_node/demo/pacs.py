@@ -10,7 +10,7 @@ from pydicom import Dataset
 from pydicom.uid import CTImageStorage
 from pynetdicom import evt
 
-from dicom_node.config import Destination
+from dicom_node.config import Destination, Peer
 from dicom_node.network.entity import accept_storage, new_entity
 from dicom_node.network.sender import associated, store
 
@@ -39,7 +39,7 @@ def small_pacs(received: SimpleQueue[Dataset]) -> Iterator[Destination]:
         entity.shutdown()
 
 
-def route(files: Sequence[Path], node: Destination) -> None:
+def route(files: Sequence[Path], node: Peer) -> None:
     with associated(TITLE, node, [CTImageStorage]) as association:
         for path in files:
             store(association, path)

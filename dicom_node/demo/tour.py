@@ -15,7 +15,7 @@ from analysis.errors import TryLater
 from analysis.phantom.dicom import as_dicom, save_series
 from analysis.phantom.scan import make_phantom
 from dicom_node.clock import local_time
-from dicom_node.config import Config, Destination, Listener, Segmentation, Sender
+from dicom_node.config import Config, Destination, Listener, Peer, Segmentation, Sender
 from dicom_node.demo import MODEL, WEIGHTS
 from dicom_node.demo.pacs import LOOPBACK, TITLE, free_port, route, small_pacs
 from dicom_node.logs import start_logging
@@ -46,7 +46,7 @@ def run_demo(out: Path, say: Callable[[str], None]) -> None:
             say(f"3/4 Routing {len(files)} images to the node")
             route(
                 files,
-                Destination(name="node", **config.listener.model_dump(include={"ae_title", "host", "port"})),
+                Peer(ae_title=config.listener.ae_title, host=LOOPBACK, port=config.listener.port),
             )
             say("4/4 Waiting for the results (a first run also compiles the radiomics code)")
             try:

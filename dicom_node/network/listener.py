@@ -3,19 +3,22 @@
 import logging
 import socket
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from pynetdicom import evt
+from pynetdicom.association import Association
 
 from analysis.errors import Declined, SetupError
-from dicom_node.config import Config, Sender
-from dicom_node.intake.reception import Reception
+from dicom_node.config import Listener, Sender
 from dicom_node.logs import where
 from dicom_node.network.entity import NO_DELAY, accept_storage, new_entity
 
 log = logging.getLogger(__name__)
+
+# Takes a DICOM file, the association that brought it and what its route declares; returns once it is safe.
+Receive = Callable[[bytes, Association, Sequence[str]], None]
 
 MOST_ASSOCIATIONS = 100
 REQUEST_SECONDS = 10
@@ -25,22 +28,21 @@ UNKNOWN_CALLING_AE, UNKNOWN_CALLED_AE, NO_REASON = (1, 1, 3), (1, 1, 7), (1, 1, 
 
 
 @contextmanager
-def listening(config: Config, reception: Reception) -> Iterator[None]:
-    settings = config.listener
+def listening(settings: Listener, senders: Sequence[Sender], receive: Receive) -> Iterator[None]:
     entity = new_entity(settings.ae_title)
     entity.maximum_associations = MOST_ASSOCIATIONS
     entity.acse_timeout = REQUEST_SECONDS
     entity.network_timeout = settings.idle_seconds
     handlers = [
         NO_DELAY,
-        (evt.EVT_REQUESTED, _admit, [config]),
-        (evt.EVT_C_STORE, _store, [config, reception]),
+        (evt.EVT_REQUESTED, _admit, [settings, senders]),
+        (evt.EVT_C_STORE, store_with, [receive, settings.indications]),
     ]
     try:
         server = entity.start_server((settings.host, settings.port), block=False, evt_handlers=handlers)  # type: ignore[arg-type]
     except OSError as error:
         raise SetupError(
-            f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}. Check listener.port"
+            f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}. Free or change the port"
         ) from error
     try:
         yield
@@ -53,20 +55,18 @@ def listening(config: Config, reception: Reception) -> Iterator[None]:
                 association.dul.socket.close()
 
 
-def _admit(event: evt.Event, config: Config) -> None:
+def _admit(event: evt.Event, settings: Listener, senders: Sequence[Sender]) -> None:
     # pynetdicom accepts the association if this handler raises, so every way out but one rejects.
     rejection: tuple[int, int, int] | None = NO_REASON
     try:
         request, address = event.assoc.requestor.primitive, event.assoc.requestor.address
         calling, called = request.calling_ae_title.strip(), request.called_ae_title.strip()  # type: ignore[union-attr]
-        if not _is_sender(config.senders, calling, address):
+        if not _is_sender(senders, calling, address):
             rejection = UNKNOWN_CALLING_AE
             log.warning("Refused %r at %s: no [[senders]] entry has this AE title and host", calling, address)
-        elif called != config.listener.ae_title:
+        elif called != settings.ae_title:
             rejection = UNKNOWN_CALLED_AE
-            log.warning(
-                "Refused %r: it called %r, but this node is %r", calling, called, config.listener.ae_title
-            )
+            log.warning("Refused %r: it called %r, but this node is %r", calling, called, settings.ae_title)
         else:
             accept_storage(event)
             rejection = None
@@ -94,10 +94,11 @@ def _plain(address: str) -> IPv4Address | IPv6Address:
     return getattr(parsed, "ipv4_mapped", None) or parsed
 
 
-def _store(event: evt.Event, config: Config, reception: Reception) -> int:
-    sender = event.assoc.requestor.ae_title
+def store_with(event: evt.Event, receive: Receive, indications: Sequence[str] = ()) -> int:
+    """Handle a C-STORE, and give the status to answer it with."""
+    sender = event.assoc.remote["ae_title"]
     try:
-        reception.receive(event.encoded_dataset(), event.assoc, config.listener.indications)
+        receive(event.encoded_dataset(), event.assoc, indications)
     except Declined as reason:
         log.warning("Refused an object from %s: %s", sender, reason)
         return CANNOT_UNDERSTAND

@@ -3,25 +3,31 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from pydicom import dcmread
 from pydicom.uid import UID
 from pynetdicom.association import Association
+from pynetdicom.presentation import build_context
 from pynetdicom.status import STATUS_SUCCESS, STATUS_WARNING, STORAGE_SERVICE_CLASS_STATUS, code_to_category
 
 from analysis.errors import TryLater
-from dicom_node.config import Destination
+from dicom_node.config import Peer
 from dicom_node.network.entity import NO_DELAY, UNCOMPRESSED, new_entity
 
 
 @contextmanager
-def associated(own_title: str, peer: Destination, sop_classes: Iterable[str]) -> Iterator[Association]:
-    entity = new_entity(own_title)
-    for sop_class in sop_classes:
-        entity.add_requested_context(sop_class, list(UNCOMPRESSED))
+def associated(
+    own_title: str, peer: Peer, sop_classes: Iterable[str], **options: Any
+) -> Iterator[Association]:
+    """`options` may add `contexts`, `ext_neg` and `evt_handlers` for pynetdicom."""
+    contexts = [build_context(name, list(UNCOMPRESSED)) for name in sop_classes] + options.pop("contexts", [])
+    options["evt_handlers"] = [NO_DELAY, *options.get("evt_handlers", [])]
     name = f"{peer.ae_title} at {peer.host}:{peer.port}"
     try:
-        association = entity.associate(peer.host, peer.port, ae_title=peer.ae_title, evt_handlers=[NO_DELAY])
+        association = new_entity(own_title).associate(
+            peer.host, peer.port, contexts, peer.ae_title, **options
+        )
     except OSError as error:
         raise TryLater(f"{name} cannot be reached: {error.strerror}") from error
     if association.is_rejected:

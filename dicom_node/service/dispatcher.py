@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 from analysis.errors import HepanodeError
 from dicom_node.config import Config
+from dicom_node.executors.worker import Worker
 from dicom_node.logs import where
 from dicom_node.request import Outcome, Request
-from dicom_node.service.worker import Worker
 from dicom_node.store.folders import DataFolder
 from dicom_node.store.results import Results
 from dicom_node.store.shelf import Shelf, refuse_test_material
@@ -60,7 +60,7 @@ class Dispatcher:
         started = self.studies.clock()
         try:
             request = self._request(job)
-            outcome = self.worker.answer(request)
+            outcome = self.worker.run(request)
         except Exception as error:  # noqa: BLE001 - whatever stops one study must not stop the others
             if not self.stopping.is_set():
                 self._fail(job, str(error) if isinstance(error, HepanodeError) else where(error))

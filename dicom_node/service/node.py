@@ -14,11 +14,11 @@ from analysis.radiomics.settings import Engine
 from analysis.segmentation.weights import Weights
 from dicom_node.clock import Clock
 from dicom_node.config import Config
+from dicom_node.executors.worker import Worker
 from dicom_node.intake.reception import Reception
 from dicom_node.network.listener import listening
 from dicom_node.service.dispatcher import Dispatcher, active_models
 from dicom_node.service.outbox import Outbox
-from dicom_node.service.worker import Worker
 from dicom_node.store.database import Database
 from dicom_node.store.folders import DataFolder
 from dicom_node.store.results import Results
@@ -60,13 +60,13 @@ def running(config: Config, clock: Clock) -> Iterator[None]:
             log.error("Results wait for the destination %r, which the config no longer has", name)
         reception = Reception(folder, studies, results, config.listener.quiet_seconds)
         worker = Worker(config)
-        parts.callback(worker.kill)
+        parts.callback(worker.close)
         worker.launch()
 
         dispatcher = Dispatcher(config, folder, studies, results, worker)
         thread = threading.Thread(target=dispatcher.run, name="dispatcher")
         # Images are taken while the networks load.
-        parts.enter_context(listening(config, reception))
+        parts.enter_context(listening(config.listener, config.senders, reception.receive))
         if config.console:
             from dicom_node.console.server import serving
 
@@ -107,6 +107,5 @@ def _stop_analysis(dispatcher: Dispatcher, thread: threading.Thread) -> None:
     """An analysis under way is dropped; its study is taken up again at the next start."""
     dispatcher.stopping.set()
     dispatcher.wake.set()
-    while thread.is_alive():
-        dispatcher.worker.kill()
-        thread.join(0.1)
+    dispatcher.worker.close()
+    thread.join()

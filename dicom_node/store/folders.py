@@ -11,6 +11,10 @@ from analysis.disk import make_folder
 from analysis.errors import SetupError
 
 
+def safe_name(uid: str) -> str:
+    return hashlib.sha256(uid.encode()).hexdigest()[:32]
+
+
 @dataclass(frozen=True)
 class DataFolder:
     root: Path
@@ -27,7 +31,7 @@ class DataFolder:
         return self.root / "spool" / str(study)
 
     def image(self, study: int, sop_uid: str) -> Path:
-        return self.images(study) / f"{hashlib.sha256(sop_uid.encode()).hexdigest()[:32]}.dcm"
+        return self.images(study) / f"{safe_name(sop_uid)}.dcm"
 
     def result(self, study: int, version: int) -> Path:
         return self.root / "results" / str(study) / f"v{version}"

@@ -38,14 +38,16 @@ class Shelf:
         if names[-1:] != (bundle.name,):
             self._save(history | {bundle.recipe: (*names, bundle.name)})
 
-    def go_back(self, recipe: str) -> Bundle | None:
-        """Undo the recipe's last activation, and return the model that is then active."""
-        history = self._history()
-        if not history.get(recipe):
+    def previous(self, recipe: str) -> Bundle | None:
+        """The model that was active before the present one."""
+        names = self._history().get(recipe)
+        if not names:
             raise SetupError(f"No {recipe} model is active, so there is nothing to go back from")
-        names = history[recipe][:-1]
-        self._save(history | {recipe: names})
-        return Bundle.open(self.root / names[-1]) if names else None
+        return Bundle.open(self.root / names[-2]) if names[:-1] else None
+
+    def go_back(self, recipe: str) -> None:
+        history = self._history()
+        self._save(history | {recipe: history[recipe][:-1]})
 
     def _history(self) -> dict[str, tuple[str, ...]]:
         return Activations.read(self._record).history if self._record.exists() else {}

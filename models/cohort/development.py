@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.errors import Declined, SetupError
+from analysis.findings import Method
 from models.cohort.cohort import Cohort
 from models.cohort.table import Table
 
@@ -36,14 +37,16 @@ def check_enough(cohort: Cohort, what: str, least: int = LEAST_EVENTS) -> None:
         )
 
 
-def check_comparable(table: Table, features: Sequence[str], method: object) -> None:
-    """`table` must hold these features, made by `method` if both say how they were made."""
+def check_comparable(table: Table, features: Sequence[str], method: Method | None) -> None:
+    """`table` must hold these features, made by `method` as far as both say how they were made."""
     if absent := [name for name in features if not table.cohort.has(name)]:
         raise Declined(f"{table.path} lacks {len(absent)} of the features needed, such as {absent[0]}")
-    if table.made_with and method and table.made_with.method != method:
-        raise Declined(
-            f"{table.path} was made with other weights or settings: {table.made_with.method}, not {method}"
-        )
+    if table.made_with and method:
+        made, needed = table.made_with.method.model_dump(), method.model_dump(exclude_none=True)
+        if differences := [
+            f"{name} is {made[name]}, not {needed[name]}" for name in needed if made[name] != needed[name]
+        ]:
+            raise Declined(f"the features of {table.path} were made otherwise: {'; '.join(differences)}")
 
 
 def by_centre(table: Table, centres: Sequence[str]) -> Development:
@@ -62,7 +65,7 @@ def by_centre(table: Table, centres: Sequence[str]) -> Development:
 
 def by_table(table: Table, external: Table) -> Development:
     """A patient or scan that is in both tables is left out of the development set."""
-    check_comparable(external, table.cohort.names, table.made_with and table.made_with.method)
+    check_comparable(external, table.cohort.names, table.made_with.method if table.made_with else None)
     telling = table.cohort.telling_features()
     scans = set(external.cohort.digests(telling))
     # IDs of two tables may collide by chance, such as 1, 2, 3, so they count only where both came from images.

@@ -16,6 +16,7 @@ CLIPPED_SHARE = 0.01
 MOST_CORRELATION, SIGNIFICANCE = 0.8, 0.05
 MOST_VIF = 5.0
 BLOCK = 512
+ROUND_OFF = 1e-6
 
 
 class Filter(BaseEstimator):  # type: ignore[misc]
@@ -100,7 +101,7 @@ def _correlation_limit(unit: Array) -> float:
     )
     strong = -np.sort(-np.concatenate([block[block > MOST_CORRELATION] for block in blocks])).astype(float)
     failing = p_value(strong) * (pairs - np.arange(len(strong))) >= SIGNIFICANCE
-    return float(strong[failing.argmax()]) if failing.any() else MOST_CORRELATION
+    return float(strong[failing.argmax()]) + ROUND_OFF if failing.any() else MOST_CORRELATION
 
 
 class Independent(Filter):

@@ -10,16 +10,14 @@ from sklearn.pipeline import Pipeline
 
 from analysis.volume import Array
 from models.bundle import Predictor, Term
-from models.learning.elastic_net import ElasticNets
 from models.learning.filters import Independent, Reproducible, Standardise, Uncorrelated
+from models.learning.lasso import Lassos
 from models.learning.options import Learner
 from models.learning.path import cross_validate_path, stratified_folds
 
 PENALTY_FOLDS = 10
 BOOTSTRAPS, LEAST_CHOSEN_SHARE, LEAST_EFFECT = 100, 0.7, 0.5
 FALLBACK_FEATURES = 3
-# Mostly ridge, so that correlated features share their weight; a little LASSO keeps the model finite in size.
-MIX = 0.2
 # A normal prior this wide on each coefficient changes little, and keeps a fit to separable data finite.
 PRIOR_SD = 2.5
 
@@ -42,10 +40,10 @@ class Logistic(LinearLearner):
         return self
 
 
-class ElasticNet(LinearLearner):
+class PlainLasso(LinearLearner):
     def fit(self, x: Array, event: Array, sample_weight: Array) -> Self:
         folds = stratified_folds(event, PENALTY_FOLDS, self.seed)
-        path = cross_validate_path(x, event, sample_weight, folds, MIX, steps=30)
+        path = cross_validate_path(x, event, sample_weight, folds)
         self.coef_, self.intercept_ = path.coefficients[path.best], float(path.intercepts[path.best])
         return self
 
@@ -56,13 +54,13 @@ class StableLasso(LinearLearner):
     def fit(self, x: Array, event: Array, sample_weight: Array) -> Self:
         balanced = sample_weight / np.where(event, sample_weight @ event, sample_weight @ ~event)
         folds = stratified_folds(event, PENALTY_FOLDS, self.seed)
-        self.path_ = cross_validate_path(x, event, balanced, folds, mix=1, steps=100)
+        self.path_ = cross_validate_path(x, event, balanced, folds)
 
         draws = np.random.default_rng(self.seed).multinomial(len(x), np.full(len(x), 1 / len(x)), BOOTSTRAPS)
-        nets = ElasticNets(x, event, draws * balanced, mix=1)
+        lassos = Lassos(x, event, draws * balanced)
         for penalty in self.path_.penalties[self.path_.best :: -10][::-1]:
-            nets.solve(penalty)
-        share, effect = (nets.coefficients != 0).mean(axis=0), np.abs(cohens_d(x, event))
+            lassos.solve(penalty)
+        share, effect = (lassos.coefficients != 0).mean(axis=0), np.abs(cohens_d(x, event))
         chosen = np.flatnonzero((share > LEAST_CHOSEN_SHARE) & (effect > LEAST_EFFECT))
         self.fell_back_ = not chosen.size
         if self.fell_back_:
@@ -85,7 +83,7 @@ def new_pipeline(learner: Learner, seed: int, *, with_repeats: bool) -> Pipeline
     if learner is Learner.PAPER:
         pruning = [("uncorrelated", Uncorrelated()), ("independent", Independent())]
         return Pipeline([*steps, *pruning, ("learner", StableLasso(seed))])
-    return Pipeline([*steps, ("learner", ElasticNet(seed))])
+    return Pipeline([*steps, ("learner", PlainLasso(seed))])
 
 
 def as_predictor(pipeline: Pipeline, names: Sequence[str]) -> Predictor:

@@ -6,10 +6,11 @@ import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
 from analysis.volume import Array
-from models.learning.elastic_net import ElasticNets
+from models.learning.lasso import Lassos
 
+STEPS = 100
 # The far end of a path costs the most and overfits, so it is left once the deviance has clearly turned.
-TURNED_BY, TURNED_FOR = 1.05, 0.1
+TURNED_BY, TURNED_FOR = 1.05, 10
 
 
 @dataclass(frozen=True)
@@ -37,24 +38,22 @@ def stratified_folds(strata: Array, count: int, seed: int) -> Array:
     return folds
 
 
-def cross_validate_path(
-    x: Array, event: Array, weights: Array, folds: Array, mix: float, steps: int
-) -> PenaltyPath:
+def cross_validate_path(x: Array, event: Array, weights: Array, folds: Array) -> PenaltyPath:
     held_out = folds == np.arange(folds.max() + 1)[:, None]
-    nets = ElasticNets(x, event, np.vstack([weights, weights * ~held_out]), mix)
+    lassos = Lassos(x, event, np.vstack([weights, weights * ~held_out]))
     smallest_share = 0.01 if len(x) < x.shape[1] else 1e-4
-    penalties = max(nets.empty_from[0], 1e-12) * np.geomspace(1 + 1e-9, smallest_share, steps)
+    penalties = max(lassos.empty_from[0], 1e-12) * np.geomspace(1 + 1e-9, smallest_share, STEPS)
     shares = held_out @ weights / weights.sum()
     rows = []
     for penalty in penalties:
-        nets.solve(penalty)
-        score = nets.scores[1 + folds, np.arange(len(x))]
+        lassos.solve(penalty)
+        score = lassos.scores[1 + folds, np.arange(len(x))]
         losses = 2 * np.logaddexp(0, np.where(event, -score, score))
         by_fold = held_out @ (weights * losses) / (held_out @ weights)
         mean = shares @ by_fold
         error = np.sqrt(shares @ (by_fold - mean) ** 2 / (len(shares) - 1))
-        rows.append((penalty, mean, error, nets.coefficients[0].copy(), nets.intercepts[0]))
+        rows.append((penalty, mean, error, lassos.coefficients[0].copy(), lassos.intercepts[0]))
         best = min(range(len(rows)), key=lambda step: rows[step][1])
-        if mean > TURNED_BY * rows[best][1] and len(rows) - best > TURNED_FOR * steps:
+        if mean > TURNED_BY * rows[best][1] and len(rows) - best > TURNED_FOR:
             break
     return PenaltyPath(*map(np.array, zip(*rows, strict=True)))

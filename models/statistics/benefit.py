@@ -14,5 +14,5 @@ def idi(event: Array, new: Array, old: Array, weights: Array) -> Estimate:
 
 def net_benefit(event: Array, probability: Array, weights: Array, thresholds: Array) -> Array:
     """True positives per patient, less false positives at the odds of each threshold."""
-    treated = (probability >= thresholds[:, None]) * weights / weights.sum()
+    treated = (probability > thresholds[:, None]) * weights / weights.sum()
     return np.asarray(treated @ event - treated @ ~event * thresholds / (1 - thresholds))

@@ -18,7 +18,7 @@ def keys_of(settings):
 
 def test_the_sample_shows_every_key_with_its_true_default(tmp_path):
     text = SAMPLE.read_text()
-    (tmp_path / "all.toml").write_text(re.sub(r"^# (?!weights)(\w+ = )", r"\1", text, flags=re.M))
+    (tmp_path / "all.toml").write_text(re.sub(r"^# (?!weights|pacs)(\w+ = )", r"\1", text, flags=re.M))
     config = Config.read(SAMPLE)
     assert Config.read(tmp_path / "all.toml") == config
     assert [key for key in keys_of(config) if not re.search(rf"^(# |\[\[)?{key}( = |\]\])", text, re.M)] == []

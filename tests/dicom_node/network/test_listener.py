@@ -42,7 +42,7 @@ def node(tmp_path):
         node.studies, node.folder = Studies(database, lambda: node.now), folder
         node.reception = Reception(folder, node.studies, Results(database, node.studies.clock), 30)
         node.spooled = lambda: list(folder.root.glob("spool/*/*"))
-        with listening(config, node.reception):
+        with listening(config.listener, config.senders, node.reception.receive):
             yield node
 
 
@@ -171,6 +171,6 @@ def test_the_latest_ct_image_says_whose_study_it_is(node):
 def test_a_port_in_use_is_named(node):
     with (
         pytest.raises(SetupError, match=f"{node.port}: Address already in use"),
-        listening(node.config, node.reception),
+        listening(node.config.listener, [], None),
     ):
         pass

@@ -10,10 +10,10 @@ import pytest
 
 from analysis.errors import SetupError, TryLater
 from dicom_node.config import Config
+from dicom_node.executors.worker import Worker
 from dicom_node.request import Outcome
 from dicom_node.results.written import Kind, Written
 from dicom_node.service.dispatcher import Dispatcher
-from dicom_node.service.worker import Worker
 from dicom_node.store.database import Database
 from dicom_node.store.folders import DataFolder
 from dicom_node.store.overview import show_job
@@ -49,7 +49,7 @@ def node(tmp_path):
 
     with closing(Database(tmp_path / "db")) as database:
         node.studies, node.results = (table(database, lambda: node.now) for table in (Studies, Results))
-        worker = SimpleNamespace(answer=reply)
+        worker = SimpleNamespace(run=reply)
         node.dispatcher = Dispatcher(config, DataFolder(tmp_path), node.studies, node.results, worker)
         node.config, node.queue, node.run, node.job = config, queue, run, lambda: show_job(database, 1)
         yield node
@@ -120,7 +120,7 @@ def test_a_worker_that_takes_too_long_is_stopped(tmp_path):
         with pytest.raises(TryLater, match=r"stopped after 0\.01 s"):
             worker.wait_until_ready()
     finally:
-        worker.kill()
+        worker.close()
 
 
 def test_a_database_from_a_later_release_is_refused(tmp_path):

@@ -1,4 +1,4 @@
-"""Penalised logistic regression along a path of penalties, with the objective of R's glmnet.
+"""The logistic LASSO along a path of penalties, with the objective of R's glmnet.
 
 scikit-learn's solvers either penalise the intercept or are far too slow for the tens of thousands of fits
 in a nested validation. Here the folds or bootstrap samples are rows of weights over one matrix.
@@ -15,17 +15,15 @@ MOST_NEWTON_STEPS = 50
 MOST_SWEEPS = 1000
 
 
-class ElasticNets:
-    """One fit for each row of `weights`. `mix` is 1 for the LASSO, and nears ridge regression towards 0.
+class Lassos:
+    """One fit for each row of `weights`.
 
     Each fit penalises its coefficients as if it had standardised the columns under its own weights.
     """
 
-    def __init__(
-        self, x: Array, event: Array, weights: Array, mix: float, tolerance: float = TOLERANCE
-    ) -> None:
+    def __init__(self, x: Array, event: Array, weights: Array) -> None:
         self._columns = np.ascontiguousarray(x.T, float)
-        self._event, self._mix, self._tolerance = event.astype(float), mix, tolerance
+        self._event = event.astype(float)
         self._weights = np.ascontiguousarray(weights / weights.sum(axis=1, keepdims=True))
         variance = self._weights @ x**2 - (self._weights @ x) ** 2
         self._varies = variance > 1e-10
@@ -46,11 +44,9 @@ class ElasticNets:
         while unsolved.any():
             for fit in np.flatnonzero(unsolved):
                 chosen = np.flatnonzero(active[fit])
-                spread = self._spread[fit, chosen]
-                limits = penalty * self._mix * spread, penalty * (1 - self._mix) * spread**2
                 self.intercepts[fit] = _descend(
                     (self._columns, self._event, self._weights[fit]),
-                    (chosen, *limits, self._tolerance),
+                    (chosen, penalty * self._spread[fit, chosen]),
                     self.coefficients[fit],
                     self.intercepts[fit],
                     self.scores[fit],
@@ -64,20 +60,20 @@ class ElasticNets:
     def _pulls(self) -> Array:
         """For each fit and column, the penalty below which a zero coefficient would move."""
         gradient = (self._weights * (self._event - expit(self.scores))) @ self._columns.T
-        return np.asarray(np.abs(gradient) * self._varies / (self._spread * self._mix))
+        return np.asarray(np.abs(gradient) * self._varies / self._spread)
 
 
 @summing_kernel
 def _descend(
     data: tuple[Array, Array, Array],
-    problem: tuple[Array, Array, Array, float],
+    problem: tuple[Array, Array],
     coefficients: Array,
     intercept: float,
     scores: Array,
 ) -> float:
     """Newton steps, each solved by coordinate descent. Updates `coefficients` and `scores` in place."""
     columns, event, weights = data
-    chosen, lasso, ridge, tolerance = problem
+    chosen, penalties = problem
     rows = len(event)
     stiffness, residual, curvature = np.empty(rows), np.empty(rows), np.empty(len(chosen))
     for _ in range(MOST_NEWTON_STEPS):
@@ -112,7 +108,7 @@ def _descend(
                 for i in range(rows):
                     pull += column[i] * residual[i]
                 pull += curvature[k] * old
-                new = max(abs(pull) - lasso[k], 0.0) / (curvature[k] + ridge[k])
+                new = max(abs(pull) - penalties[k], 0.0) / curvature[k]
                 new = new if pull > 0 else -new
                 if new != old:
                     coefficients[chosen[k]], change = new, new - old
@@ -120,9 +116,9 @@ def _descend(
                         residual[i] -= change * stiffness[i] * column[i]
                     largest = max(largest, curvature[k] * change * change)
             # Settle the non-zero coefficients before looking at the rest again.
-            if largest < tolerance and everything:
+            if largest < TOLERANCE and everything:
                 break
-            everything = largest < tolerance
+            everything = largest < TOLERANCE
 
         for i in range(rows):
             scores[i] = intercept

@@ -1,0 +1,129 @@
+"""`hepanode cohort`."""
+
+import os
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from analysis.errors import Declined, TryLater
+from dicom_node.cli.options import (
+    ConfigFile,
+    Id,
+    MaybeConfigFile,
+    Outcome,
+    Time,
+    WeightsDir,
+    load_config,
+    new_group,
+    printable,
+    progress_bar,
+)
+
+if TYPE_CHECKING:
+    from models.cohort.records import Record
+    from models.cohort.sheet import CohortSheet
+
+SheetFile = Annotated[Path, typer.Argument(metavar="SHEET", help="One row for each study, as CSV or xlsx.")]
+app = new_group("Fetch a cohort's studies and measure them.")
+
+
+class Retrieval(StrEnum):
+    GET = "get"
+    MOVE = "move"
+
+
+@app.command()
+def pull(
+    sheet: SheetFile,
+    config: ConfigFile,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Gets one folder for each study.")],
+    method: Annotated[Retrieval | None, typer.Option(help="By default C-GET, if the PACS offers it.")] = None,
+    outcome: Outcome = None,
+    time: Time = None,
+    id_: Id = None,
+) -> None:
+    """Fetch the sheet's studies from the PACS. A second run fetches only what is missing."""
+    from dicom_node.cohort.pull import pull
+
+    settings, records = load_config(config), _read(sheet, (outcome, time, id_)).records
+    problems = []
+    with progress_bar("Fetching") as progress:
+        for record, problem in pull(records, settings, out, method, progress):
+            _tell(record, str(problem))
+            problems.append(problem)
+    count = f"{len(records) - len(problems)} of {len(records)} studies are in {out}"
+    if passing := [problem for problem in problems if isinstance(problem, TryLater)]:
+        raise TryLater(f"{count}; run the command again for {len(passing)} more ({passing[-1]})")
+    if len(problems) == len(records):
+        raise Declined("none of the sheet's studies could be fetched")
+    typer.echo(count)
+
+
+@app.command()
+def extract(
+    sheet: SheetFile,
+    images: Annotated[
+        Path, typer.Option(metavar="DIR", help="Holds the studies, each in a folder of its own.")
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="For features.csv, exclusions.csv and masks.html.")
+    ],
+    config: MaybeConfigFile = None,
+    weights: WeightsDir = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Local processes.  [default: one for 4 cores]")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Use this Dask cluster instead.")
+    ] = None,
+    without_gas: Annotated[
+        bool, typer.Option("--without-gas", help="Leave bowel gas out of the features.")
+    ] = False,
+    outcome: Outcome = None,
+    time: Time = None,
+    id_: Id = None,
+) -> None:
+    """Measure every study as the node would. A second run does only what is new or failed."""
+    from analysis.findings import Method
+    from analysis.segmentation.weights import Weights
+    from dicom_node.cohort import outputs
+    from dicom_node.cohort.archive import Archive
+    from dicom_node.cohort.extract import extract
+    from dicom_node.cohort.identity import reconcile
+    from dicom_node.executors.cluster import ClusterExecutor
+    from dicom_node.executors.local import LocalExecutor
+
+    settings, cohort = load_config(config, weights), _read(sheet, (outcome, time, id_))
+    method = Method(without_gas=without_gas, weights=Weights.open(settings.weights_dir).origin.weights)
+    executor = ClusterExecutor(settings, scheduler) if scheduler else LocalExecutor(settings, workers)
+    with progress_bar("Measuring") as progress:
+        outcomes = extract(cohort, Archive.index(images), method, settings, executor, out / "cache", progress)
+    pairs = reconcile(cohort.records, outcomes)
+    outputs.write_outputs(pairs, method, out)
+
+    excluded = [(record, one.excluded) for record, one in pairs if one.excluded]
+    for record, reason in excluded:
+        _tell(record, reason)
+    if len(excluded) == len(pairs):
+        raise Declined(f"every study was excluded; {out / outputs.EXCLUSIONS} says why")
+    typer.echo(
+        f"Check the outlines in {out / outputs.CONTACT_SHEET}. Exclusions are in {out / outputs.EXCLUSIONS}."
+    )
+    typer.echo(f"{len(pairs) - len(excluded)} of {len(pairs)} studies are in {out / outputs.FEATURES}")
+
+
+def _read(path: Path, columns: tuple[str | None, ...]) -> "CohortSheet":
+    from models.cohort.records import ColumnNames
+    from models.cohort.sheet import read_cohort_sheet
+    from models.recipes.he import HE
+
+    os.umask(0o077)  # all that these commands write is patient data
+    sheet = read_cohort_sheet(path, HE, ColumnNames(*columns))
+    typer.echo(printable(sheet.account))
+    return sheet
+
+
+def _tell(record: "Record", problem: str) -> None:
+    typer.echo(printable(f"Row {record.line} ({record.accession or record.study_uid}): {problem}"))

@@ -1,0 +1,140 @@
+"""Measuring one study of a cohort, by the node's own pipeline."""
+
+import base64
+import hashlib
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import Image
+
+from analysis.errors import Declined, SetupError
+from analysis.findings import Findings, Method
+from analysis.outliners import Outliner
+from analysis.plain import Plain
+from analysis.regions.features import region_features
+from analysis.regions.perturb import perturbed
+from analysis.segmentation.compare import compare_regions
+from analysis.series.acquisition import read_date
+from analysis.series.files import text
+from analysis.supplied import SuppliedMasks
+from analysis.verdicts import Damaged, Examined
+from analysis.volume import Volume
+from dicom_node import __version__
+from dicom_node.config import Config
+from dicom_node.pipeline import analyse
+from dicom_node.results.views import axial_view, coronal_view, telling_levels
+from models.cohort.export import SecondMasks
+from models.feature_names import all_features, region_of
+from models.scoring import scan_objections
+
+VIEW = (300, 240)
+
+
+class Repeat(Plain):
+    masks: SecondMasks
+    features: dict[str, float]
+    dice: dict[str, float]
+
+
+class Measured(Plain):
+    """`picture` is a JPEG in base64."""
+
+    patient_id: str
+    accession: str
+    study_uid: str
+    study_date: str
+    sex: str
+    findings: Findings
+    features: dict[str, float]
+    picture: str
+    repeat: Repeat | None = None
+
+
+class Extracted(Plain):
+    """A study may be both measured and excluded, so that its picture shows why."""
+
+    measured: Measured | None = None
+    excluded: str | None = None
+
+
+@dataclass(frozen=True)
+class Extraction:
+    folder: Path
+    method: Method
+    corrected: Path | None
+    perturb: bool
+
+    def key(self, config: Config) -> str:
+        """Changes with anything that the outcome depends on."""
+        paths = [*sorted(self.folder.rglob("*")), *filter(None, [self.corrected])]
+        files = [
+            (path.name, (status := path.stat()).st_size, status.st_mtime_ns)
+            for path in paths
+            if path.is_file()
+        ]
+        engines = config.segmentation.engine, config.radiomics.engine
+        facts = [__version__, self.method, self.perturb, config.series, engines, files]
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
+
+    def run(self, config: Config, outliner: Outliner) -> Extracted:
+        if outliner.origin.weights != self.method.weights:
+            raise SetupError(f"A worker has the weights {outliner.origin.weights}, not {self.method.weights}")
+        try:
+            analysis = analyse(self.folder, config, outliner, {self.method: all_features()})
+        except Declined as reason:
+            return Extracted(excluded=str(reason))
+        chosen = analysis.choice.chosen
+        if not isinstance(chosen, Examined):
+            return Extracted(excluded=chosen.reason if isinstance(chosen, Damaged) else analysis.refusal)
+
+        # The node would never score from a cut region, so no model may learn from one.
+        cut = {found.region for found in chosen.findings.measurements if found.partial}
+        features = {
+            name: v for name, v in analysis.features[self.method].items() if region_of(name) not in cut
+        }
+        excluded, repeat = "; ".join(scan_objections(chosen.findings)), None
+        try:
+            repeat = None if excluded else self._repeat(chosen, list(features), config)
+        except Declined as reason:
+            excluded = f"its corrected masks cannot be used: {reason}"
+        day = read_date(chosen.header, "StudyDate")
+        measured = Measured(
+            patient_id=text(chosen.header, "PatientID"),
+            accession=text(chosen.header, "AccessionNumber"),
+            study_uid=text(chosen.header, "StudyInstanceUID"),
+            study_date=f"{day:%Y%m%d}" if day else "",
+            sex=text(chosen.header, "PatientSex").upper(),
+            findings=chosen.findings,
+            features=features,
+            picture=_picture(chosen.scan.volume, chosen.regions),
+            repeat=repeat,
+        )
+        return Extracted(measured=measured, excluded=excluded or None)
+
+    def _repeat(self, chosen: Examined, names: list[str], config: Config) -> Repeat | None:
+        image = chosen.scan.volume
+        if self.corrected:
+            masks = SuppliedMasks.read(self.corrected)
+            masks.check_applies(chosen.header)
+            kind, regions = SecondMasks.CORRECTED, masks.outline(image).regions
+        elif self.perturb:
+            kind, regions = SecondMasks.PERTURBED, perturbed(chosen.regions, int(chosen.digest[:8], 16))
+        else:
+            return None
+        return Repeat(
+            masks=kind,
+            features=region_features(image, regions, names, self.method, config.radiomics.engine),
+            # A region that the corrected masks lack was not reviewed.
+            dice={row.region: row.dice for row in compare_regions(chosen.regions, regions) if row.second_ml},
+        )
+
+
+def _picture(image: Volume, regions: Volume) -> str:
+    views = [coronal_view(image, regions, level, VIEW) for level in telling_levels(regions, 1, 1)]
+    views += [axial_view(image, regions, level, VIEW) for level in telling_levels(regions, 0, 3)]
+    strip, content = Image.new("RGB", (VIEW[0] * len(views), VIEW[1])), io.BytesIO()
+    for place, view in enumerate(views):
+        strip.paste(view, (place * VIEW[0], 0))
+    strip.save(content, "JPEG", quality=85)
+    return base64.b64encode(content.getvalue()).decode()

@@ -1,0 +1,103 @@
+"""Finding a study in a PACS by C-FIND, and fetching its CT series by C-GET or C-MOVE."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from pydicom import Dataset
+from pynetdicom import build_role, evt
+from pynetdicom.association import Association
+from pynetdicom.presentation import build_context
+from pynetdicom.status import STATUS_PENDING, code_to_category
+
+from analysis.errors import Declined, TryLater
+from analysis.series.files import CT_CLASSES, text
+from dicom_node.config import Peer
+from dicom_node.network.entity import LOSSLESS
+from dicom_node.network.listener import Receive, store_with
+from dicom_node.network.sender import associated
+
+# The Study Root Query/Retrieve information models.
+FIND, MOVE, GET = (f"1.2.840.10008.5.1.4.1.2.2.{number}" for number in (1, 2, 3))
+# An archive may have to recall an old study from slow storage.
+RECALL_SECONDS = 900
+
+
+@dataclass(frozen=True)
+class Session:
+    association: Association
+    own_title: str
+
+    def accepts(self, model: str) -> bool:
+        return any(context.abstract_syntax == model for context in self.association.accepted_contexts)
+
+    def find_study(self, keyword: str, value: str) -> str:
+        """The UID of the one study whose `keyword` is `value`."""
+        query = {"StudyInstanceUID": "", keyword: value}
+        # A PACS may ignore a key that it does not index, so each match is checked.
+        matches = (m for m in self._find("STUDY", **query) if text(m, keyword).casefold() == value.casefold())
+        uids = {text(match, "StudyInstanceUID") for match in matches}
+        if len(uids) != 1:
+            raise Declined(
+                f"{len(uids)} studies have this accession number; give the study UID"
+                if uids
+                else "not in the PACS"
+            )
+        return uids.pop()
+
+    def find_ct_series(self, study: str) -> list[str]:
+        matches = self._find("SERIES", StudyInstanceUID=study, SeriesInstanceUID="", Modality="CT")
+        if not (uids := [text(m, "SeriesInstanceUID") for m in matches if text(m, "Modality") in ("CT", "")]):
+            raise Declined("the study has no CT series")
+        return uids
+
+    def fetch(self, model: str, study: str, series: str) -> int:
+        """Returns how many images the PACS says that it sent."""
+        query = self._query("SERIES", StudyInstanceUID=study, SeriesInstanceUID=series)
+        if model == GET:
+            responses = self.association.send_c_get(query, GET)
+        else:
+            responses = self.association.send_c_move(query, self.own_title, MOVE)
+        *_, (final, _) = responses
+        hint = f"; does the PACS know {self.own_title} as a destination?" if model == MOVE else ""
+        _check("C-GET" if model == GET else "C-MOVE", final, hint)
+        return int(final.get("NumberOfCompletedSuboperations") or 0)
+
+    def _find(self, level: str, **keys: str) -> list[Dataset]:
+        *matches, (final, _) = self.association.send_c_find(self._query(level, **keys), FIND)
+        _check("C-FIND", final)
+        return [
+            match for status, match in matches if match and code_to_category(status.Status) == STATUS_PENDING
+        ]
+
+    def _query(self, level: str, **keys: str) -> Dataset:
+        if not self.association.is_established:
+            raise TryLater("the PACS closed the connection")
+        query = Dataset()
+        for keyword, value in {"QueryRetrieveLevel": level, **keys}.items():
+            setattr(query, keyword, value)
+        return query
+
+
+def _check(service: str, final: Dataset, hint: str = "") -> None:
+    """A warning is a failure too: it means that some images did not come."""
+    if (status := final.get("Status")) != 0:
+        raise TryLater(
+            f"the PACS did not finish the {service}"
+            + ("" if status is None else f" (status {status:04X}){hint}")
+        )
+
+
+@contextmanager
+def session_with(peer: Peer, own_title: str, models: Iterable[str], receive: Receive) -> Iterator[Session]:
+    """`receive` gets the images of a C-GET. Those of a C-MOVE come to a listener."""
+    with associated(
+        own_title,
+        peer,
+        [FIND, *models],
+        contexts=[build_context(name, syntax) for name in CT_CLASSES for syntax in LOSSLESS],
+        ext_neg=[build_role(name, scp_role=True) for name in CT_CLASSES],
+        evt_handlers=[(evt.EVT_C_STORE, store_with, [receive])],
+    ) as association:
+        association.dimse_timeout = association.network_timeout = RECALL_SECONDS
+        yield Session(association, own_title)

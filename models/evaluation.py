@@ -1,0 +1,77 @@
+"""Validating a finished model on a new table, and recalibrating it there."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analysis.errors import Declined
+from models.bundle import Bundle, Predictor, Seen
+from models.cohort.development import LEAST_EVENTS, check_comparable, check_enough, smaller_group
+from models.cohort.table import Table
+from models.learning.recalibration import recalibrated
+from models.performance import LEAST_PER_GROUP, Predictions
+from models.statistics.calibration import log_odds
+
+
+@dataclass(frozen=True)
+class Evaluated:
+    bundle: Bundle
+    table: Table
+    predictions: Predictions
+
+
+def evaluate(bundle: Bundle, table: Table) -> Evaluated:
+    """Scans that the model was trained on are left out, since they would flatter it."""
+    flags = tuple(bundle.about.flags)
+    table = replace(table, cohort=replace(table.cohort, flag_names=flags))
+    needed = [term.feature for predictor in bundle.predictors.values() for term in predictor.terms]
+    check_comparable(table, needed, bundle.method)
+    if bundle.seen and all(map(table.cohort.has, bundle.seen.features)):
+        new = ~np.isin(table.cohort.digests(bundle.seen.features), bundle.seen.digests)
+        if not new.any():
+            raise Declined(
+                f"the model was trained on every patient of {table.path}; give a table of new ones"
+            )
+        table = table.only(new, "the model was trained on this scan")
+    check_enough(table.cohort, str(table.path), LEAST_PER_GROUP)
+    return Evaluated(
+        bundle, table, Predictions.of("New patients", table.cohort, bundle.predictors, bundle.domain)
+    )
+
+
+def recalibrate(evaluated: Evaluated) -> Bundle:
+    """The next version of the model, with a local intercept and slope. Its order of patients is unchanged."""
+    bundle, predictions = evaluated.bundle, evaluated.predictions
+    check_enough(predictions.cohort, str(evaluated.table.path))
+
+    def local(model: str, predictor: Predictor) -> Predictor | None:
+        rows, performance = predictions.usable(model), predictions.performance(model)
+        if rows is None or performance is None or smaller_group(predictions.cohort.take(rows)) < LEAST_EVENTS:
+            return None  # left as it was, it would sit on another scale than the recalibrated ones
+        event, probability, weights = predictions.sample(model, rows)
+        # Recalibrating leaves the AUC as it is, so that is a true external figure; the new slope is not.
+        tested = performance.as_validation("a local validation").model_copy(
+            update={"calibration_slope": None}
+        )
+        return recalibrated(predictor, log_odds(probability), event, weights).model_copy(
+            update={"validation": tested}
+        )
+
+    made, count = evaluated.table.made_with, len(predictions.cohort)
+    changes = {model: local(model, predictor) for model, predictor in bundle.predictors.items()}
+    note = f"From {bundle.name}, by an intercept and a slope fitted to {count} patients."
+    cohort, before = predictions.cohort, bundle.seen
+    comparable = before is not None and all(map(cohort.has, before.features))
+    telling, digests = (
+        (before.features, before.digests) if before and comparable else (cohort.telling_features(), ())
+    )
+    return bundle.model_copy(
+        update={
+            **changes,
+            "seen": Seen(features=telling, digests=tuple(sorted({*digests, *cohort.digests(telling)}))),
+            "version": bundle.version + 1,
+            "source": f"{bundle.source.split(', recalibrated on ')[0][:250]}, recalibrated on {count} patients",
+            "test_only": bundle.test_only or made is None or made.test_only,
+            "choices": bundle.choices | {f"Recalibration for version {bundle.version + 1}": note},
+        }
+    )

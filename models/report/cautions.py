@@ -1,0 +1,75 @@
+"""What a reader must be told before any table."""
+
+import numpy as np
+
+from models.bundle import Bundle
+from models.cohort.table import Table
+from models.performance import Performance, Predictions
+from models.report.tables import DICE_CRITERION
+from models.training import Trained
+
+ENOUGH_EVENTS, EVENTS_PER_TERM = 100, 10
+SUSPICIOUS_AUC = 0.99
+MOST_FAR = 0.02
+
+
+def about_performance(
+    bundle: Bundle, table: Table, predictions: Predictions, found: Performance
+) -> list[str]:
+    cautions = []
+    if found.auc.low <= 0.5:
+        cautions.append(
+            "This model is no better than chance: the interval of its AUC includes 0.5 or lies below."
+        )
+    fewer = min(found.events, found.patients - found.events)
+    if fewer < ENOUGH_EVENTS:
+        cautions.append(
+            f"Too few events for a firm conclusion: {found.events} among {found.patients} patients. With fewer than "
+            f"{ENOUGH_EVENTS} in either group, the AUC and above all the calibration are imprecise."
+        )
+    if found.auc.value >= SUSPICIOUS_AUC:
+        cautions.append("The AUC is nearly perfect. Check that no column gives the outcome away.")
+    if found.auc.low > 0.5 and (slope := found.slope) and not slope.low <= 1 <= slope.high:
+        cautions.append(
+            f"The probabilities are too {'extreme' if slope.value < 1 else 'timid'} (slope {slope.value:.2f})."
+        )
+    if not found.intercept.low <= 0 <= found.intercept.high:
+        direction = "low" if found.intercept.value > 0 else "high"
+        cautions.append(
+            f"The probabilities are too {direction} on average; `hepanode model recalibrate` corrects that."
+        )
+    if predictions.far.mean() > MOST_FAR:
+        cautions.append(
+            f"The node would withhold {predictions.far.mean():.1%} of these scans as far from the training data."
+        )
+    if not table.has_ids:
+        cautions.append("The table has no patient ID, so each row was taken for a different patient.")
+    if table.made_with is None and bundle.test_only:
+        cautions.append(
+            "TEST ONLY: it is not known how the features were made, so the model may not score patients."
+        )
+    elif bundle.test_only or (table.made_with and table.made_with.test_only):
+        cautions.append("TEST ONLY: made with test material. It says nothing about patients.")
+    return cautions
+
+
+def about_training(trained: Trained, found: Performance) -> list[str]:
+    cautions = []
+    terms = len(trained.bundle.features)
+    if terms > 1 and found.events < EVENTS_PER_TERM * terms:
+        cautions.append(
+            f"The radiomics model has {terms} features for {found.events} events, so another sample would select "
+            "others. Read nothing into any single one."
+        )
+    if trained.final.paper["learner"].fell_back_:
+        cautions.append(
+            "No feature passed the paper's selection, which fell back on the three chosen most often."
+        )
+    if trained.data.table.cohort.flag_names and trained.bundle.integrated is None:
+        cautions.append("Too few patients have all clinical flags, so only the radiomics model was fitted.")
+    dice = {region: values[np.isfinite(values)] for region, values in (trained.data.table.dice or {}).items()}
+    if poor := [
+        region for region, values in dice.items() if values.size and np.median(values) < DICE_CRITERION
+    ]:
+        cautions.append(f"Automatic masks miss the Dice criterion for: {', '.join(poor).replace('_', ' ')}.")
+    return cautions

@@ -1,0 +1,201 @@
+"""The report's tables."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from analysis.volume import Array
+from models.bundle import Predictor
+from models.cohort.cohort import Cohort
+from models.cohort.outcome import Fate
+from models.cohort.table import Table
+from models.performance import Performance, Predictions
+from models.report.blocks import Grid
+from models.report.words import DEPLOYED, MODELS, interval, p_value, share
+from models.statistics.baseline import compare_numbers, compare_shares
+from models.statistics.roc import unpaired_p
+
+DICE_CRITERION = 0.85
+
+
+def flow(table: Table, cohorts: Mapping[str, Cohort]) -> list[Grid]:
+    steps = [
+        ["In the table", str(table.rows)],
+        *([f"Left out: {why}", str(n)] for why, n in table.left_out.items()),
+    ]
+    fates = [[fate.capitalize(), *(str(cohort.count(fate)) for cohort in cohorts.values())] for fate in Fate]
+    incidence = (f"{np.average(cohort.event, weights=cohort.weights):.1%}" for cohort in cohorts.values())
+    totals = [
+        ["All", *(str(len(cohort)) for cohort in cohorts.values())],
+        ["Cumulative incidence", *incidence],
+    ]
+    return [
+        Grid("From rows to patients.", ("Rows", "Number"), [*steps, ["Analysed", str(len(table.cohort))]]),
+        Grid(
+            "How follow-up ended. Death or transplant first counts as no event.",
+            ("", *cohorts),
+            fates + totals,
+        ),
+    ]
+
+
+def baseline(caption: str, groups: Mapping[str, Cohort]) -> Grid:
+    """Two groups side by side. A characteristic that nobody has is left out."""
+
+    def values(cohort: Cohort) -> Iterator[tuple[str, bool, Array]]:
+        records = [patient.record for patient in cohort.patients]
+        yield "Age, years", True, np.array([record.age for record in records], float)
+        yield "Male", False, np.array([record.sex and record.sex == "M" for record in records], float)
+        for flag in records[0].flags:
+            yield (
+                flag.replace("_", " ").capitalize(),
+                False,
+                np.array([r.flags[flag] for r in records], float),
+            )
+        yield "Slice thickness, mm", True, np.array([scan.slice_mm for scan in cohort.conditions], float)
+        yield "Tube voltage, kVp", True, np.array([scan.kvp for scan in cohort.conditions], float)
+
+    rows = []
+    for (name, numeric, first), (_, _, second) in zip(*map(values, groups.values()), strict=True):
+        unknown = int(np.isnan(first).sum() + np.isnan(second).sum())
+        if unknown < len(first) + len(second):
+            compared = (compare_numbers if numeric else compare_shares)(first, second)
+            rows.append(
+                [name, compared.first, compared.second, str(unknown), p_value(compared.p), compared.test]
+            )
+    header = ("", *(f"{name} ({len(cohort)})" for name, cohort in groups.items()), "Unknown", "p", "Test")
+    return Grid(f"{caption} Mean ± SD, median (quartiles) or count.", header, rows)
+
+
+def _each(sets: Sequence[Predictions], models: Sequence[str]) -> Iterator[tuple[list[str], Performance]]:
+    """Each set's models, with the cells that name them. A single set needs no name."""
+    for predictions in sets:
+        for model in (model for model in models if model in predictions.probability):
+            if performance := predictions.performance(model):
+                yield [predictions.name] * (len(sets) > 1) + [MODELS[model]], performance
+
+
+def performance(caption: str, sets: Sequence[Predictions], models: Sequence[str] = DEPLOYED) -> list[Grid]:
+    names = ["Set"] * (len(sets) > 1) + ["Model"]
+    found = list(_each(sets, models))
+    accuracy = [
+        [
+            *cells,
+            f"{p.patients} ({p.events})",
+            interval(p.auc),
+            f"{p.brier:.3f}",
+            interval(p.slope),
+            interval(p.intercept),
+            p_value(p.hosmer_lemeshow_p),
+        ]
+        for cells, p in found
+    ]
+    decisions = [
+        [*cells, *map(share, (p.sensitivity, p.specificity, p.accuracy))]
+        + [str(p.confusion[real][called]) for real, called in ((1, 1), (1, 0), (0, 1), (0, 0))]
+        for cells, p in found
+        if p.confusion
+    ]
+    counts = ("True positive", "False negative", "False positive", "True negative")
+    return [
+        Grid(
+            f"{caption} Intervals are 95%, by DeLong for the AUC. The ideal calibration slope is 1 and intercept 0.",
+            (*names, "Patients (events)", "AUC", "Brier", "Slope", "Intercept", "Hosmer-Lemeshow p"),
+            accuracy,
+        ),
+        Grid(
+            "The same models at the threshold from their own training data, with the confusion matrix.",
+            (*names, "Sensitivity", "Specificity", "Accuracy", *counts),
+            decisions,
+        ),
+    ]
+
+
+def gains(sets: Sequence[Predictions]) -> Grid:
+    pairs = (
+        ("integrated", "radiomics"),
+        ("integrated", "clinical"),
+        ("radiomics", "clinical"),
+        ("penalised", "paper"),
+    )
+    rows = []
+    for predictions in sets:
+        for new, old in pairs:
+            if {new, old} <= set(predictions.probability) and (gain := predictions.gain(new, old)):
+                cells = [text for estimate in gain for text in (interval(estimate, 3), p_value(estimate.p))]
+                rows.append([predictions.name, MODELS[new], MODELS[old], *cells])
+    caption = (
+        "Models compared on the same patients: paired DeLong test and integrated discrimination improvement."
+    )
+    return Grid(caption, ("Set", "Model", "Against", "Difference in AUC", "p", "IDI", "p"), rows)
+
+
+def between_sets(sets: Sequence[Predictions]) -> Grid:
+    rows = []
+    for model in (model for model in DEPLOYED if model in sets[0].probability):
+        found = [(predictions.name, p) for predictions in sets if (p := predictions.performance(model))]
+        for (first_name, first), (second_name, second) in combinations(found, 2):
+            p_unpaired = unpaired_p(first.auc, first.patients, second.auc, second.patients)
+            rows.append(
+                [
+                    MODELS[model],
+                    first_name,
+                    second_name,
+                    f"{first.auc.value - second.auc.value:+z.2f}",
+                    p_value(p_unpaired),
+                ]
+            )
+    caption = "Each model's AUC between sets, by the unpaired DeLong test. With few patients a large p proves little."
+    return Grid(caption, ("Model", "Set", "Against", "Difference", "p"), rows)
+
+
+def subgroups(predictions: Predictions) -> Grid:
+    records = [patient.record for patient in predictions.cohort.patients]
+    ages = np.array([record.age for record in records], float)
+    groups = {name: np.array([r.sex == sex for r in records]) for name, sex in (("Women", "F"), ("Men", "M"))}
+    if np.isfinite(ages).any():
+        middle = np.nanmedian(ages)
+        groups |= {f"Under {middle:g} years": ages < middle, f"{middle:g} years or older": ages >= middle}
+    centres = sorted({record.centre for record in records} - {""})
+    groups |= {
+        f"Centre {name}": np.array([r.centre == name for r in records]) for name in centres if centres[1:]
+    }
+    rows = [
+        [name, f"{p.patients} ({p.events})", interval(p.auc), interval(p.intercept)]
+        for name, among in groups.items()
+        if (p := predictions.performance("radiomics", among))
+    ]
+    return Grid(
+        "The radiomics model in subgroups.",
+        ("Group", "Patients (events)", "AUC", "Calibration intercept"),
+        rows,
+    )
+
+
+def dice(by_region: Mapping[str, Array]) -> Grid:
+    rows = []
+    for region, values in by_region.items():
+        if (known := values[np.isfinite(values)]).size:
+            median = float(np.median(known))
+            verdict = "met" if median >= DICE_CRITERION else "NOT MET"
+            rows.append(
+                [region.replace("_", " "), str(len(known)), f"{median:.3f}", f"{known.min():.3f}", verdict]
+            )
+    header = ("Region", "Patients", "Median Dice", "Lowest", f"Median at least {DICE_CRITERION}")
+    return Grid("Automatic against corrected masks.", header, rows)
+
+
+def coefficients(model: str, predictor: Predictor) -> Grid:
+    def number(value: float | None) -> str:
+        return "" if value is None else f"{value:.6g}"
+
+    terms = sorted(predictor.terms, key=lambda term: -abs(term.coefficient))
+    rows = [[t.feature, *map(number, (t.coefficient, t.mean, t.scale, t.low, t.high))] for t in terms]
+    threshold = "" if predictor.threshold is None else f" The threshold is {predictor.threshold:.1%}."
+    return Grid(
+        f"The {model} model. Log-odds = intercept + Σ coefficient × (value − mean) / scale, with each value "
+        f"held between its limits.{threshold}",
+        ("Term", "Coefficient", "Mean", "Scale", "Lower limit", "Upper limit"),
+        [["Intercept", number(predictor.intercept), "", "", "", ""], *rows],
+    )

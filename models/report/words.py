@@ -1,0 +1,26 @@
+"""How the report writes numbers and names its models."""
+
+from models.statistics.estimate import Estimate
+
+MODELS = {
+    "radiomics": "Radiomics, deployed",
+    "clinical": "Clinical",
+    "integrated": "Integrated",
+    "paper": "Paper's selection",
+    "penalised": "Plain LASSO",
+}
+DEPLOYED = ("radiomics", "clinical", "integrated")
+
+
+def interval(estimate: Estimate | None, digits: int = 2) -> str:
+    if estimate is None:
+        return "not estimable"
+    return f"{estimate.value:z.{digits}f} ({estimate.low:z.{digits}f} to {estimate.high:z.{digits}f})"
+
+
+def p_value(p: float | None) -> str:
+    return "" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def share(value: float | None) -> str:
+    return "" if value is None else f"{value:.0%}"
