@@ -28,7 +28,7 @@ def make_folder(folder: Path) -> None:
 
 
 def write_file(path: Path, content: bytes) -> None:
-    draft = _draft_beside(path)
+    draft = draft_beside(path)
     try:
         with draft.open("xb") as stream:
             stream.write(content)
@@ -43,7 +43,7 @@ def write_file(path: Path, content: bytes) -> None:
 @contextmanager
 def staged_folder(folder: Path, *, may_exist: bool = False) -> Iterator[Path]:
     """Fill a draft that becomes `folder` once whole. With `may_exist`, a writer that came first wins."""
-    draft = _draft_beside(folder)
+    draft = draft_beside(folder)
     make_folder(draft)
     try:
         yield draft
@@ -59,5 +59,5 @@ def staged_folder(folder: Path, *, may_exist: bool = False) -> Iterator[Path]:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _draft_beside(path: Path) -> Path:
+def draft_beside(path: Path) -> Path:
     return path.with_name(DRAFT_PREFIX + secrets.token_hex(8))

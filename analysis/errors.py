@@ -15,3 +15,7 @@ class TryLater(HepanodeError):
 
 class SetupError(HepanodeError):
     """The call, the config or the installation is wrong; the message says how to mend it."""
+
+
+class Unavailable(TryLater):
+    """What is missing has nothing to do with this input, so the attempt does not count against it."""

@@ -31,4 +31,4 @@ class Turn:
         return Volume(np.ascontiguousarray(np.flip(array, self.flips)), affine)
 
     def undo(self, array: Array) -> Array:
-        return np.ascontiguousarray(np.flip(array, self.flips).transpose(np.argsort(self.order)))
+        return np.flip(array, self.flips).transpose(np.argsort(self.order))

@@ -15,7 +15,7 @@ from dicom_node.config import Config
 from dicom_node.pipeline import Analysis, analyse
 from dicom_node.request import Outcome, Request
 from dicom_node.results.files import write_result
-from dicom_node.results.identity import PRODUCT, new_uid
+from dicom_node.results.identity import PRODUCT
 from dicom_node.results.result import Result, SeriesNote
 from models.bundle import Bundle
 from models.recipes.he import HE
@@ -24,9 +24,14 @@ from models.scoring import score, without_model
 
 def answer_study(request: Request, config: Config, outliner: Outliner, now: datetime) -> Outcome:
     previous = request.previous
+    # The same images can come to another result when an operator asks, or the indication is now confirmed.
+    risks = previous.risks if previous else ()
+    afresh = request.afresh or any(
+        r.model and not r.indication and r.recipe in request.indications for r in risks
+    )
     earlier = None
     if previous and previous.findings:
-        earlier = Earlier(previous.series.uid, previous.digest, previous.findings)
+        earlier = Earlier(previous.series.uid, "" if afresh else previous.digest, previous.findings)
     try:
         analysis = analyse(
             request.images, config, outliner, _wanted(request.models), request.patient_id, earlier
@@ -40,17 +45,22 @@ def answer_study(request: Request, config: Config, outliner: Outliner, now: date
     if chosen is None:
         return Outcome(others, declined=analysis.refusal)
     notes = (_note(chosen.series), *others)
-    if isinstance(chosen, Answered) or (previous and previous.digest == chosen.digest):
+    if isinstance(chosen, Answered) or (previous and previous.digest == chosen.digest and not afresh):
         return Outcome(notes)
-    result = _result(request, analysis, chosen, notes, outliner, now)
-    written = write_result(
-        result,
-        chosen,
-        request.out,
-        automatic=isinstance(outliner, NetworkOutliner),
-        standard_title=config.report.standard_title,
-    )
-    return Outcome(notes, result, tuple(written))
+    result = _result(request, analysis, chosen, notes, outliner, now).sealed(repr(config.report))
+    if previous and (
+        previous.substance == result.substance or (request.purged and _outlasts(previous, result, notes))
+    ):
+        return Outcome((previous.series, *(note for note in others if note.uid != previous.series.uid)))
+    return Outcome(notes, result, tuple(write_result(result, chosen, request.out, config)))
+
+
+def _outlasts(previous: Result, result: Result, notes: Sequence[SeriesNote]) -> bool:
+    """Once its images are deleted, a result is replaced only if they come back whole, or by a sounder one."""
+    if any(note.uid == previous.series.uid and note.images >= previous.series.images for note in notes):
+        return False
+    sound_before, sound_now = (bool(one.findings and not one.findings.faults) for one in (previous, result))
+    return sound_before or previous.retracted or not sound_now
 
 
 def _withdrawal(passed_over: Mapping[Series, str], previous: Result | None) -> Damaged | None:
@@ -103,8 +113,7 @@ def _result(
         software=f"{PRODUCT} {__version__}",
         outlined_by=_outlined_by(outliner),
         study_uid=text(chosen.header, "StudyInstanceUID"),
-        report_uid=new_uid(),
-        report_series_uid=new_uid(),
+        masks_supplied=not isinstance(outliner, NetworkOutliner),
         digest=chosen.digest,
         series=notes[0],
         passed_over=notes[1:],

@@ -1,7 +1,7 @@
 """The node's settings, read once from a TOML file."""
 
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, ValidationInfo, model_validator
 
@@ -9,6 +9,7 @@ from analysis.plain import Plain
 from analysis.radiomics.settings import Engine
 from analysis.segmentation.settings import Device, EngineName
 from analysis.series.rules import SeriesRules
+from dicom_node.results.written import Kind
 from models.recipes import RECIPES
 
 
@@ -43,13 +44,26 @@ Indications = tuple[Annotated[str, AfterValidator(_indication)], ...]
 Place = Annotated[Path, AfterValidator(_beside_config)]
 
 
-class Listener(Plain):
+class Route(Plain):
+    ae_title: AeTitle
+    indications: Indications = ()
+
+
+class Listener(Route):
     ae_title: AeTitle = "HEPANODE"
     host: Host = "127.0.0.1"
     port: Port = 11112
+    tls: bool = False
     quiet_seconds: float = Field(30, ge=0)
     idle_seconds: PositiveFloat = 300
-    indications: Indications = ()
+    oldest_study_days: Annotated[int, Field(gt=0, le=36500)] | None = None
+    routes: tuple[Route, ...] = ()
+
+
+class Tls(Plain):
+    certificate: Place
+    key: Place
+    trusted: Place
 
 
 class Sender(Plain):
@@ -57,14 +71,60 @@ class Sender(Plain):
     host: Host
 
 
-class Peer(Plain):
-    ae_title: AeTitle
-    host: Host
+class Peer(Sender):
     port: Port
+    tls: bool = False
 
 
-class Destination(Peer):
+class Destination(Plain):
+    """Reached by C-STORE at `ae_title`, `host` and `port`, or by STOW-RS at `url`."""
+
     name: str = Field(min_length=1)
+    ae_title: AeTitle | None = None
+    host: Host | None = None
+    port: Port | None = None
+    url: Annotated[str, Field(pattern=r"^https?://[^/@\s]+(/[^\s?#]*)?$")] | None = None
+    authorization_file: Place | None = None
+    tls: bool = False
+    commitment: bool = True
+    objects: tuple[Literal["seg", "sr", "summary", "pdf"], ...] = Field(
+        ("seg", "sr", "summary"), min_length=1
+    )
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if [value is None for value in (self.ae_title, self.host, self.port)] != [bool(self.url)] * 3:
+            raise ValueError("give either ae_title, host and port, or url")
+        if self.tls and self.address.startswith("http://"):
+            raise ValueError("with tls, the url must start with https://")
+        return self
+
+    @property
+    def peer(self) -> Peer | None:
+        return None if self.url else Peer(**self.model_dump(include=set(Peer.model_fields)))
+
+    @property
+    def address(self) -> str:
+        return self.url or self.ae_title or ""
+
+    def takes(self, kind: Kind) -> bool:
+        return kind is Kind.REJECTION or kind.name.lower() in self.objects
+
+
+class Limits(Plain):
+    instance_mb: PositiveInt = 2048
+    series_images: PositiveInt = 5000
+    associations: Annotated[int, Field(gt=0, le=256)] = 64
+    free_disk_gb: PositiveFloat = 2
+
+
+class Retention(Plain):
+    image_days: float = Field(7, ge=0)
+    result_days: float = Field(30, ge=0)
+
+
+class Cluster(Plain):
+    scheduler: str = Field(pattern=r"^tls://\S+$")
 
 
 class Cohort(Plain):
@@ -93,6 +153,8 @@ class Jobs(Plain):
     timeout_seconds: PositiveFloat = 3600
     first_retry_seconds: PositiveFloat = 5
     longest_retry_seconds: PositiveFloat = 600
+    commitment_seconds: PositiveFloat = 1800
+    drain_seconds: float = Field(60, ge=0)
 
     def retry_delay(self, failures: int) -> float:
         return float(min(self.first_retry_seconds * 2 ** min(failures - 1, 30), self.longest_retry_seconds))
@@ -105,7 +167,9 @@ class Console(Plain):
 class Config(Plain):
     data_dir: Place
     allow_test_material: bool = False
+    shadow: bool = False
     listener: Listener = Listener()
+    tls: Tls | None = None
     senders: tuple[Sender, ...] = ()
     destinations: tuple[Destination, ...] = ()
     series: SeriesRules = SeriesRules()
@@ -113,6 +177,9 @@ class Config(Plain):
     radiomics: Radiomics = Radiomics()
     report: Report = Report()
     jobs: Jobs = Jobs()
+    limits: Limits = Limits()
+    retention: Retention = Retention()
+    cluster: Cluster | None = None
     cohort: Cohort = Cohort()
     console: Console | None = None
 
@@ -121,11 +188,25 @@ class Config(Plain):
         names = [destination.name for destination in self.destinations]
         if len(set(names)) < len(names):
             raise ValueError(f"destinations.name: each destination needs its own name, but they are {names}")
-        if self.cohort.ae_title == self.listener.ae_title:
+        titles = [route.ae_title for route in (self.listener, *self.listener.routes)]
+        if len(set(titles)) < len(titles):
+            raise ValueError(f"listener.routes: each needs its own AE title, but they are {titles}")
+        if self.cohort.ae_title in titles:
             raise ValueError(
                 "cohort.ae_title: must differ from the listener's, or pulled studies would get results"
             )
         return self
+
+    @model_validator(mode="after")
+    def _has_certificates(self) -> Self:
+        users = (self.listener, *self.destinations, self.cohort.pacs)
+        if not self.tls and (self.cluster or any(user and user.tls for user in users)):
+            raise ValueError("tls: a [tls] section with the certificates is needed, since something uses TLS")
+        return self
+
+    @property
+    def active_destinations(self) -> tuple[Destination, ...]:
+        return () if self.shadow else self.destinations
 
     @property
     def weights_dir(self) -> Path:

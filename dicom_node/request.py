@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Request:
-    """`indications` maps a recipe to who confirmed that the patient is one that it is for."""
+    """`indications` maps a recipe to who confirmed that the patient is one that it is for.
+
+    `afresh` analyses even unchanged images. `purged` says that some of the study's images were deleted.
+    """
 
     images: Path
     out: Path
@@ -26,6 +29,8 @@ class Request:
     indications: Mapping[str, str]
     previous: Result | None = None
     patient_id: str | None = None
+    afresh: bool = False
+    purged: bool = False
 
     @property
     def version(self) -> int:

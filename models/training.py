@@ -43,6 +43,14 @@ def train_logistic(recipe: Recipe, data: Development, options: Options, progress
     check_enough(cohort, "the development set")
     if smaller_group(cohort.take(cohort.flags_known)) < LEAST_EVENTS:
         cohort = replace(cohort, flag_names=())
+    # scikit-learn warns of each fold that a rare class, such as the censored, does not reach.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return _train(recipe, data, cohort, options, progress)
+
+
+def _train(
+    recipe: Recipe, data: Development, cohort: Cohort, options: Options, progress: Progress
+) -> Trained:
     sets = nested.held_out_sets(cohort, options)
     training, _ = train_test_split(
         np.arange(len(cohort)), test_size=TEST_SHARE, stratify=cohort.event, random_state=options.seed
@@ -51,8 +59,7 @@ def train_logistic(recipe: Recipe, data: Development, options: Options, progress
 
     selections = [np.ones(len(cohort), bool), in_training, *(~held_out for _, held_out in sets)]
     fits = []
-    # scikit-learn warns of each fold that a rare class does not reach.
-    with warnings.catch_warnings(action="ignore", category=UserWarning), thread_pool() as threads:
+    with thread_pool() as threads:
         progress(0, len(selections))
         for fitted in threads.map(lambda rows: fit_models(cohort.take(rows), options), selections):
             fits.append(fitted)

@@ -40,7 +40,7 @@ def test_a_planted_signal_is_found_and_the_node_scores_as_the_table_does(tmp_pat
         ):
             status, printed = cli(*command)
             assert status == 0, printed
-        assert "receiving" not in node.log
+        assert "Receiving" not in node.log
         pacs.route(study)
         report = pacs.wait_for(study)["SR"]
 

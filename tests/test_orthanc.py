@@ -29,7 +29,7 @@ def test_results_file_into_the_patients_own_study(tmp_path, cli):
         assert set(results) == {"SEG", "SR", "OT"}
         assert len(numbers(results["SR"], "Risk of")) == len(pacs.web.get("/patients").json()) == 1
         assert "1 answered" in cli("status", "--config", config)[1]
-        assert "chosen" in cli("jobs", 1, "--config", config)[1]
+        assert "chosen" in cli("jobs", "show", 1, "--config", config)[1]
 
 
 def shows_overlay(page):

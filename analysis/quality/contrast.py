@@ -3,6 +3,7 @@
 import numpy as np
 
 from analysis.findings import Contrast, Enhancement
+from analysis.masks import bounding_box
 from analysis.regions.derive import Outlines
 from analysis.regions.names import Region
 from analysis.volume import Array, Volume
@@ -18,8 +19,8 @@ GUT = (Region.STOMACH, Region.DUODENUM, Region.PERIHEPATIC_SMALL_BOWEL, Region.P
 
 
 def judge_contrast(image: Volume, outlines: Outlines, *, agent_in_header: bool) -> Contrast:
-    aorta = _median_hu(image, outlines.aorta)
-    vein = _median_hu(image, outlines.regions.array == Region.PORTAL_SPLENIC_VEIN.number)
+    aorta = _median_hu(image, outlines.aorta, True)
+    vein = _median_hu(image, outlines.regions.array, Region.PORTAL_SPLENIC_VEIN.number)
     measured = {name: hu for name, hu in (("aorta", aorta), ("portal vein", vein)) if hu is not None}
     evidence = [f"{name} {hu:.0f} HU" for name, hu in measured.items()]
     highest = max(measured.values(), default=0)
@@ -39,10 +40,12 @@ def judge_contrast(image: Volume, outlines: Outlines, *, agent_in_header: bool) 
 
 def oral_contrast_ml(image: Volume, regions: Volume) -> float:
     """How much of the outlined gut is as dense as oral contrast."""
-    dense = regions.array[image.array > DENSE_HU]
+    box = bounding_box(regions.array) or (slice(0),)
+    dense = regions.array[box][image.array[box] > DENSE_HU]
     return int(np.isin(dense, [region.number for region in GUT]).sum()) * image.voxel_ml
 
 
-def _median_hu(image: Volume, vessel: Array) -> float | None:
-    values = image.array[vessel]
+def _median_hu(image: Volume, labels: Array, label: int) -> float | None:
+    box = bounding_box(labels, label) or (slice(0),)
+    values = image.array[box][labels[box] == label]
     return float(np.median(values)) if values.size * image.voxel_ml >= SMALLEST_VESSEL_ML else None

@@ -35,9 +35,15 @@ class Outlines:
 
 def derive_regions(labels: Volume) -> Outlines:
     """`labels` is in the standard orientation, holds `Organ` ids and has had its islands dropped."""
+    # Pages of zeros that are never written cost no memory, which matters for a scan of thousands of slices.
+    regions, aorta = (np.zeros(labels.array.shape, kind) for kind in (np.uint8, bool))
+    if box := bounding_box(labels.array):
+        _derive(labels.crop(box), regions[box], aorta[box])
+    return Outlines(labels.with_array(regions), aorta)
+
+
+def _derive(labels: Volume, regions: Array, aorta: Array) -> None:
     organs = labels.array
-    regions = np.zeros(organs.shape, np.uint8)
-    aorta = np.zeros(organs.shape, bool)
     for organ, region in AS_SEGMENTED.items():
         regions[organs == organ.value] = region.number
     _mark_junction(labels, regions)
@@ -51,7 +57,6 @@ def derive_regions(labels: Volume) -> Outlines:
         near = within(organs[shell] == Organ.LIVER.value, PERIHEPATIC_MM, labels.spacing)
         for organ, region in NEAR_LIVER.items():
             regions[shell][near & (organs[shell] == organ.value)] = region.number
-    return Outlines(labels.with_array(regions), aorta)
 
 
 def _mark_junction(labels: Volume, regions: Array) -> None:

@@ -28,9 +28,8 @@ def plan_box(found: Box, image: Volume, part: Part, plan: Plan) -> Box:
     return tuple(sides)
 
 
-def grow_where_touched(box: Box, wanted: Array, mm: float, image: Volume) -> Box:
-    """Move out each face of `box` that the `wanted` mask, on the image's grid, reaches."""
-    inside = wanted[box]
+def grow_where_touched(box: Box, inside: Array, mm: float, image: Volume) -> Box:
+    """Move out each face of `box` that the mask `inside` it reaches."""
     return tuple(
         slice(
             wider.start if inside.take(0, axis).any() else side.start,

@@ -16,7 +16,7 @@ from analysis.threads import thread_count
 from analysis.volume import Array
 
 # Raise this when `graph` would write another graph for the same weights.
-GRAPH_VERSION = 1
+GRAPH_VERSION = 2
 
 
 @cache

@@ -34,8 +34,10 @@ def _apply(layer: Any, node: Any) -> Any:
     if isinstance(layer, nn.LeakyReLU):
         return ops.prelu(node, np.array([layer.negative_slope], np.float32))
     if isinstance(layer, nn.InstanceNorm3d):
-        node = ops.mvn(node, np.array([2, 3, 4]), True, layer.eps, "inside_sqrt")
-        node = ops.multiply(node, _per_channel(layer.weight))
+        mean = _mean(node)
+        variance = ops.add(_mean(ops.squared_difference(node, mean)), np.float32(layer.eps))
+        scale = ops.multiply(ops.power(variance, np.float32(-0.5)), _per_channel(layer.weight))
+        node = ops.multiply(ops.subtract(node, mean), scale)
     elif isinstance(layer, nn.Conv3d):
         node = ops.convolution(
             node, layer.weight.numpy(), layer.stride, layer.padding, layer.padding, layer.dilation
@@ -45,6 +47,18 @@ def _apply(layer: Any, node: Any) -> Any:
     else:
         raise _unsupported(layer)
     return node if layer.bias is None else ops.add(node, _per_channel(layer.bias))
+
+
+def _mean(node: Any) -> Any:
+    """Each channel's mean, one axis at a time.
+
+    OpenVINO's own normalisation sums two million float32 values in an order that depends on the number of
+    threads, which moves borders by a voxel here and there. This gives the same bits on any number.
+    """
+    for axis in (2, 1, 0):
+        window = [size if other == axis else 1 for other, size in enumerate(list(node.shape)[2:])]
+        node = ops.avg_pool(node, window, [0, 0, 0], [0, 0, 0], window, False)
+    return node
 
 
 def _per_channel(values: Any) -> Any:

@@ -58,7 +58,7 @@ def survey(engine: Engine, image: Volume) -> Survey:
     stride = tuple(np.maximum(SURVEY_MM // image.spacing, 1).astype(int).tolist())
     every = tuple(slice(None, None, step) for step in stride)
     coarse = Volume(image.array[every], image.affine * [*stride, 1])
-    outlines = derive_regions(drop_islands(coarse.with_array(engine.predict(SCOUT, image)[every])))
+    outlines = derive_regions(drop_islands(coarse.with_array(engine.predict(SCOUT, image)[every].copy())))
     if np.count_nonzero(outlines.regions.array == Region.LIVER.number) * coarse.voxel_ml < LEAST_LIVER_ML:
         raise Declined("it does not show the liver")
     return Survey(coarse, outlines, stride)
@@ -83,7 +83,7 @@ def segment(engine: Engine, image: Volume, rough: Survey) -> Segmentation:
 
         # The 6 mm network sometimes cuts an organ short, which shows as a region that reaches its box.
         for part, box in boxes.items():
-            grown = grow_where_touched(box, _wanted(part, outlines.regions.array), growth, image)
+            grown = grow_where_touched(box, _wanted(part, outlines.regions.array[box]), growth, image)
             if grown != box:
                 boxes[part] = grown
                 del predicted[part]

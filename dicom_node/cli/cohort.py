@@ -92,12 +92,12 @@ def extract(
     from dicom_node.cohort.archive import Archive
     from dicom_node.cohort.extract import extract
     from dicom_node.cohort.identity import reconcile
-    from dicom_node.executors.cluster import ClusterExecutor
+    from dicom_node.executors.cluster import ClusterRunner
     from dicom_node.executors.local import LocalExecutor
 
     settings, cohort = load_config(config, weights), _read(sheet, (outcome, time, id_))
     method = Method(without_gas=without_gas, weights=Weights.open(settings.weights_dir).origin.weights)
-    executor = ClusterExecutor(settings, scheduler) if scheduler else LocalExecutor(settings, workers)
+    executor = ClusterRunner(settings, scheduler) if scheduler else LocalExecutor(settings, workers)
     with progress_bar("Measuring") as progress:
         outcomes = extract(cohort, Archive.index(images), method, settings, executor, out / "cache", progress)
     pairs = reconcile(cohort.records, outcomes)

@@ -1,70 +1,103 @@
-"""`hepanode status` and `hepanode jobs`."""
+"""`hepanode jobs`."""
 
-import json
-from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from analysis.errors import SetupError
-from dicom_node.cli.options import ConfigFile, Json, load_config, print_table, printable
+from dicom_node.cli.options import (
+    ConfigFile,
+    Json,
+    load_config,
+    new_group,
+    print_json,
+    print_rows,
+    printable,
+    reading,
+    writing,
+)
 
-if TYPE_CHECKING:
-    from dicom_node.store.database import Database
-
-
-def status(config: ConfigFile, as_json: Json = False) -> None:
-    """Count the studies in each state, and the objects that wait to be sent."""
-    from dicom_node.store.overview import count_work
-
-    with closing(_open(config)) as database:
-        work = count_work(database)
-    if as_json:
-        typer.echo(json.dumps(work, indent=1))
-        return
-    typer.echo("Studies: " + (", ".join(f"{n} {state}" for state, n in work["studies"].items()) or "none"))
-    for waiting in work["undelivered"]:
-        problem = f" ({waiting['problem']})" if waiting["problem"] else ""
-        typer.echo(f"Waiting for {waiting['destination']}: {waiting['objects']} object(s){problem}")
+Job = Annotated[int, typer.Argument(metavar="JOB", help="A number from `hepanode jobs`.")]
+app = new_group("List the latest studies; or show, retry, resend or retract one.")
 
 
-def jobs(
-    config: ConfigFile,
-    job: Annotated[int | None, typer.Argument(metavar="[JOB]", help="Show this job in full.")] = None,
-    state: Annotated[str | None, typer.Option(help="List only jobs in this state.")] = None,
-    limit: Annotated[int, typer.Option(min=1, help="List at most this many.")] = 20,
+@app.callback(invoke_without_command=True)
+def list_(
+    context: typer.Context,
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="The node's config file.")] = None,
+    state: Annotated[str | None, typer.Option(help="Only jobs in this state.")] = None,
+    accession: Annotated[str | None, typer.Option(help="Only jobs with this accession number.")] = None,
+    limit: Annotated[int, typer.Option(min=1, help="At most this many.")] = 20,
     as_json: Json = False,
 ) -> None:
-    """List the latest studies, or show one with its series and deliveries."""
-    from dicom_node.store.overview import list_jobs, show_job
+    from dicom_node.store.overview import list_jobs
+    from dicom_node.store.studies import State
 
-    with closing(_open(config)) as database:
-        found = list_jobs(database, state, limit) if job is None else show_job(database, job)
+    if context.invoked_subcommand:
+        return
+    if config is None:
+        raise SetupError("Missing option '--config'")
+    if state and state.lower() not in list(State):
+        raise SetupError(f"--state must be one of {', '.join(State)}")
+    with reading(load_config(config)) as database:
+        found = list_jobs(database, state and state.lower(), accession, limit)
     if as_json:
-        typer.echo(json.dumps(found, indent=1))
-    elif isinstance(found, list):
-        _print(found, "id", "state", "accession", "study_date", "changed", "reason")
+        print_json(found)
     else:
-        typer.echo(printable(f"Job {job}, accession {found['accession'] or '-'}: {found['state']}"))
-        if found["reason"]:
-            typer.echo(printable(found["reason"]))
-        series = [note | {"verdict": note["reason"] or "chosen"} for note in found["series"]]
-        _print(series, "number", "description", "images", "verdict")
-        _print(found["deliveries"], "version", "kind", "destination", "delivered", "failures", "problem")
+        print_rows(found, "id", "state", "accession", "study_date", "changed", "reason")
 
 
-def _print(rows: list[dict[str, Any]], *columns: str) -> None:
-    print_table(
-        [name.replace("_", " ").capitalize() for name in columns], ([r[c] for c in columns] for r in rows)
+@app.command()
+def show(job: Job, config: ConfigFile, as_json: Json = False) -> None:
+    """Why each series was chosen or passed over, and how each delivery stands."""
+    from dicom_node.store.overview import show_job
+
+    with reading(load_config(config)) as database:
+        found = show_job(database, job)
+    if as_json:
+        print_json(found)
+        return
+    reason = f" ({found['reason']})" if found["reason"] else ""
+    typer.echo(printable(f"Job {job}, accession {found['accession'] or '-'}: {found['state']}{reason}"))
+    series = [note | {"verdict": note["reason"] or "chosen"} for note in found["series"]]
+    print_rows(series, "number", "description", "images", "verdict")
+    print_rows(
+        found["deliveries"], "version", "kind", "destination", "state", "delivered", "failures", "problem"
     )
 
 
-def _open(config: Path) -> "Database":
-    from dicom_node.store.database import Database
-    from dicom_node.store.folders import DataFolder
+@app.command()
+def retry(job: Job, config: ConfigFile) -> None:
+    """Analyse a study again, with today's model and rules. Only a result that differs is sent."""
+    from dicom_node.operations.jobs import retry
 
-    path = DataFolder(load_config(config).data_dir).database
-    if not path.exists():
-        raise SetupError(f"There is no {path}: the node has not run with this config yet")
-    return Database(path)
+    with writing(config) as (store, actor):
+        retry(store, job, actor)
+    typer.echo(f"Job {job} is queued.")
+
+
+@app.command()
+def resend(
+    job: Job,
+    config: ConfigFile,
+    to: Annotated[str | None, typer.Option(metavar="NAME", help="Only to this destination.")] = None,
+) -> None:
+    """Send the latest result's stored objects again, now."""
+    from dicom_node.operations.jobs import resend
+
+    with writing(config) as (store, actor):
+        typer.echo(f"{resend(store, job, to, actor)} object(s) are queued.")
+
+
+@app.command()
+def retract(
+    job: Job,
+    config: ConfigFile,
+    reason: Annotated[str, typer.Option(metavar="WORDS", help="Shown in the notice.")],
+) -> None:
+    """Put a notice into the study that its result no longer holds, and ask the PACS to hide that result."""
+    from dicom_node.operations.jobs import retract
+
+    with writing(config) as (store, actor):
+        typer.echo(f"The notice is queued as version {retract(store, job, reason, actor).version}.")

@@ -1,5 +1,6 @@
 """The command tree, and the exit status of each kind of failure."""
 
+import sqlite3
 import sys
 from typing import Annotated
 
@@ -7,7 +8,20 @@ import typer
 
 from analysis.errors import Declined, HepanodeError, SetupError
 from dicom_node import __version__
-from dicom_node.cli import analyze, cohort, demo, features, jobs, model, segment, serve, train, weights
+from dicom_node.cli import (
+    analyze,
+    cohort,
+    demo,
+    features,
+    jobs,
+    model,
+    segment,
+    serve,
+    status,
+    train,
+    upkeep,
+    weights,
+)
 from dicom_node.cli.options import new_group
 from dicom_node.logs import silence_libraries
 
@@ -17,16 +31,11 @@ app = new_group(
     "Outline the organs on non-contrast abdominal CT and estimate the risk of hepatic encephalopathy."
 )
 for command in (
-    demo.demo,
-    serve.serve,
-    analyze.analyze,
-    segment.segment,
-    features.features,
-    jobs.status,
-    jobs.jobs,
+    *(demo.demo, serve.serve, analyze.analyze, segment.segment, features.features, train.train),
+    *(status.status, status.doctor, status.audit, upkeep.submit, upkeep.backup, upkeep.erase, upkeep.files),
 ):
     app.command()(command)
-app.command()(train.train)
+app.add_typer(jobs.app, name="jobs")
 app.add_typer(cohort.app, name="cohort")
 app.add_typer(model.app, name="model")
 app.add_typer(weights.app, name="weights")
@@ -54,11 +63,11 @@ def main(arguments: list[str] | None = None) -> None:
         _stop(DECLINED, "Declined", error)
     except SetupError as error:
         _stop(WRONG_CALL, "Error", error)
-    except (HepanodeError, OSError) as error:
+    except (HepanodeError, OSError, sqlite3.OperationalError) as error:
         _stop(FAILED, "Failed", error)
 
 
-def _stop(status: int, word: str, error: Exception) -> None:
+def _stop(code: int, word: str, error: Exception) -> None:
     *details, cause = str(error).splitlines() or [type(error).__name__]
     typer.echo("\n".join([*details, f"{word}: {cause}"]), err=True)
-    sys.exit(status)
+    sys.exit(code)

@@ -15,6 +15,7 @@ from dicom_node.cli.options import (
     load_config,
     new_group,
     print_table,
+    writing,
 )
 
 if TYPE_CHECKING:
@@ -53,6 +54,7 @@ def activate(
     back: Annotated[bool, typer.Option("--back", help="Undo the last activation instead.")] = False,
 ) -> None:
     """Copy a bundle into the node's data folder. A running node uses it from its next study."""
+    from dicom_node.store.audit import Action
     from dicom_node.store.folders import DataFolder
     from dicom_node.store.shelf import Shelf, refuse_test_material
     from models.bundle import Bundle
@@ -74,10 +76,12 @@ def activate(
         refuse_test_material(
             f"The model {bundle.name}", test_only=bundle.test_only, allowed=settings.allow_test_material
         )
-    if bundle and not back:
-        shelf.activate(bundle)
-    else:
-        shelf.go_back(HE.name)
+    with writing(config) as (store, actor):
+        if bundle and not back:
+            shelf.activate(bundle)
+        else:
+            shelf.go_back(HE.name)
+        store.audit.record(actor, Action.ACTIVATED, None, bundle.name if bundle else "no model")
     typer.echo(f"{bundle.name} is active." if bundle else "No model is active.")
 
 

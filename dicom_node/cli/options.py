@@ -1,14 +1,21 @@
 """Options and output that several commands share."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+import json
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from analysis.errors import SetupError
+
 if TYPE_CHECKING:
     from dicom_node.config import Config
+    from dicom_node.store.database import Database
+    from dicom_node.store.store import Store
 
 ConfigFile = Annotated[Path, typer.Option("--config", metavar="FILE", help="The node's config file.")]
 MaybeConfigFile = Annotated[
@@ -50,6 +57,50 @@ def load_config(file: Path | None, weights: Path | None = None) -> "Config":
         return config
     return config.model_copy(
         update={"segmentation": config.segmentation.model_copy(update={"weights": weights.absolute()})}
+    )
+
+
+@contextmanager
+def reading(config: "Config") -> Iterator["Database"]:
+    from dicom_node.store.database import Database
+    from dicom_node.store.folders import DataFolder
+
+    path = DataFolder(config.data_dir).database
+    _check_owner(config.data_dir)
+    if not path.exists():
+        raise SetupError(f"There is no {path}: the node has not run with this config yet")
+    with closing(Database(path)) as database:
+        yield database
+
+
+@contextmanager
+def writing(file: Path) -> Iterator[tuple["Store", str]]:
+    """The node's store, and who is changing it."""
+    from dicom_node.store.audit import operator
+    from dicom_node.store.store import open_store
+
+    config = load_config(file)
+    _check_owner(config.data_dir)
+    os.umask(0o077)
+    with open_store(config, time.time) as store:
+        yield store, operator()
+
+
+def _check_owner(folder: Path) -> None:
+    """Files that another user leaves in the data folder, root included, would lock the node out."""
+    if folder.exists() and folder.stat().st_uid != os.geteuid():
+        raise SetupError(
+            f"{folder} belongs to another user; run this with `sudo -u '#{folder.stat().st_uid}'`"
+        )
+
+
+def print_json(value: object) -> None:
+    typer.echo(json.dumps(value, indent=1))
+
+
+def print_rows(rows: Sequence[Mapping[str, object]], *columns: str) -> None:
+    print_table(
+        [name.replace("_", " ").capitalize() for name in columns], ([r[c] for c in columns] for r in rows)
     )
 
 

@@ -14,12 +14,14 @@ from analysis.disk import DRAFT_PREFIX, make_folder, staged_folder
 from analysis.errors import Declined, HepanodeError, SetupError, TryLater
 from analysis.series.files import declining, text
 from dicom_node.cohort.archive import Archive
-from dicom_node.config import Config, Listener, Peer, Sender
+from dicom_node.config import Config, Listener
 from dicom_node.network.listener import listening
 from dicom_node.network.retrieve import FIND, GET, MOVE, session_with
+from dicom_node.network.sender import accepts
 from dicom_node.store.folders import safe_name
 from models.cohort.records import Record
 
+ANY_WAY = [GET, MOVE]
 # A PACS that fails this often in a row is down or overloaded, and more requests would not help it.
 MOST_FAILURES_IN_A_ROW = 3
 
@@ -47,21 +49,23 @@ def pull(
     progress: Callable[[int, int], None],
 ) -> Iterator[tuple[Record, HepanodeError]]:
     """Yields each study that could not be fetched, and why. `method` is "get", "move", or None for either."""
-    peer = config.cohort.pacs or next(iter(config.destinations), None)
-    if peer is None:
-        raise SetupError("cohort.pacs: the config names neither this nor a destination to query")
     make_folder(out)
     for draft in out.glob(f"{DRAFT_PREFIX}*"):  # what a killed run left
         shutil.rmtree(draft)
     archive = Archive.index(out)
     wanted = [record for record in records if not archive.studies_of(record)]
-    models = {"get": [GET], "move": [MOVE], None: [GET, MOVE]}[method]
+    models = {"get": [GET], "move": [MOVE], None: ANY_WAY}[method]
     failures = 0
     for done, record in enumerate(wanted):
         progress(len(records) - len(wanted) + done, len(records))
         time.sleep(config.cohort.pause_seconds * bool(done))
         try:
-            _pull_one(record, config, peer, models, out)
+            key = (
+                ("StudyInstanceUID", record.study_uid)
+                if record.study_uid
+                else ("AccessionNumber", record.accession)
+            )
+            pull_study(key, config, models, out)
             failures = 0
         except (Declined, TryLater) as problem:
             failures += isinstance(problem, TryLater)
@@ -73,28 +77,33 @@ def pull(
     progress(len(records), len(records))
 
 
-def _pull_one(record: Record, config: Config, peer: Peer, models: list[str], out: Path) -> None:
+def pull_study(key: tuple[str, str], config: Config, models: list[str], out: Path) -> None:
+    """`key` is a DICOM keyword and its value. The study's folder appears in `out` once it is whole."""
     settings, inbox = config.cohort, Inbox()
+    peer = settings.pacs or next(
+        filter(None, (destination.peer for destination in config.destinations)), None
+    )
+    if peer is None:
+        raise SetupError("cohort.pacs: the config names neither this nor a DICOM destination to query")
     with ExitStack() as stack:
-        session = stack.enter_context(session_with(peer, settings.ae_title, models, inbox.receive))
-        model = next(filter(session.accepts, models), None)
-        if model is None or not session.accepts(FIND):
+        session = stack.enter_context(
+            session_with(peer, settings.ae_title, config.tls, models, inbox.receive)
+        )
+        model = next((model for model in models if accepts(session.association, model)), None)
+        if model is None or not accepts(session.association, FIND):
             raise SetupError(
                 f"{peer.ae_title} does not let {settings.ae_title} query and retrieve; enter it there"
             )
-        key = (
-            ("StudyInstanceUID", record.study_uid)
-            if record.study_uid
-            else ("AccessionNumber", record.accession)
-        )
         study = session.find_study(*key)
         series = session.find_ct_series(study)
         inbox.folder = stack.enter_context(staged_folder(out / safe_name(study), may_exist=True))
         inbox.study = study
         if model == MOVE:
-            own = Listener(ae_title=settings.ae_title, host=config.listener.host, port=settings.port)
-            senders = [Sender(ae_title=peer.ae_title, host=peer.host), *config.senders]
-            stack.enter_context(listening(own, senders, inbox.receive))
+            own = Listener(
+                ae_title=settings.ae_title, host=config.listener.host, port=settings.port, tls=peer.tls
+            )
+            as_receiver = {"listener": own, "senders": (peer, *config.senders), "destinations": ()}
+            stack.enter_context(listening(config.model_copy(update=as_receiver), inbox.receive))
         sent = sum(session.fetch(model, study, uid) for uid in series)
         arrived = len(list(inbox.folder.iterdir()))
         if arrived < max(sent, 1):

@@ -33,7 +33,7 @@ KINDS = {"SEG": Kind.SEG, "SR": Kind.SR, "OT": Kind.SUMMARY}
 
 def run_demo(out: Path, say: Callable[[str], None]) -> None:
     started = time.monotonic()
-    start_logging(logging.INFO)
+    start_logging(logging.INFO, logging.Formatter("    node: %(message)s"))
     say("1/4 Generating an abdominal CT phantom")
     files = save_series(as_dicom(make_phantom(SEED, SEVERITY).image, local_time(time.time())), out / "ct")
 

@@ -10,9 +10,9 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-from analysis.errors import HepanodeError, TryLater
+from analysis.errors import HepanodeError, TryLater, Unavailable
 from dicom_node.config import Config
-from dicom_node.executors.task import T, Task, guarded
+from dicom_node.executors.task import T, Task, guarded, timed_out
 from dicom_node.logs import start_logging
 
 
@@ -26,7 +26,7 @@ class Worker:
         self._ready = self._closed = False
         self._lock = threading.Lock()
 
-    def launch(self) -> None:
+    def _launch(self) -> None:
         """Start the process if there is none, without waiting for it."""
         with self._lock:
             if self._closed:
@@ -41,8 +41,8 @@ class Worker:
             self._process.start()
             theirs.close()
 
-    def wait_until_ready(self) -> None:
-        self.launch()
+    def prepare(self) -> None:
+        self._launch()
         if not self._ready:
             try:
                 self._ready = self._reply()
@@ -51,7 +51,10 @@ class Worker:
                 raise
 
     def run(self, task: Task[T]) -> T:
-        self.wait_until_ready()
+        try:
+            self.prepare()
+        except TryLater as error:
+            raise Unavailable(str(error)) from error
         try:
             self._pipe.send(task)
         except OSError as error:
@@ -60,16 +63,14 @@ class Worker:
         return result
 
     def close(self) -> None:
-        """End the process for good, from any thread. A task under way fails."""
         self._closed = True
         self._kill()
 
     def _reply(self) -> Any:
-        seconds = self._config.jobs.timeout_seconds
         try:
-            if not self._pipe.poll(seconds):
+            if not self._pipe.poll(self._config.jobs.timeout_seconds):
                 self._kill()
-                raise TryLater(f"the analysis was stopped after {seconds:g} s (jobs.timeout_seconds)")
+                raise timed_out(self._config)
             reply = self._pipe.recv()
         except (EOFError, OSError) as error:
             raise TryLater(self._kill()) from error

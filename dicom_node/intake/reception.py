@@ -3,86 +3,115 @@
 import io
 import logging
 import threading
-from collections.abc import Sequence
+from collections import Counter
 from dataclasses import dataclass, field
-from typing import Protocol
 
 from pydicom import dcmread
 
 from analysis.disk import make_folder, write_file
-from analysis.errors import Declined
+from analysis.errors import Declined, Unavailable
 from analysis.series.files import declining, text
-from dicom_node.store.folders import DataFolder
-from dicom_node.store.results import Results
-from dicom_node.store.studies import Studies, StudyKey
+from dicom_node.clock import HOUR
+from dicom_node.intake.source import Source
+from dicom_node.store.audit import Action
+from dicom_node.store.store import Store
+from dicom_node.store.studies import StudyKey
 
 log = logging.getLogger(__name__)
 
 KEYWORDS = (
-    "Modality SOPInstanceUID SeriesInstanceUID StudyInstanceUID PatientID AccessionNumber StudyDate"
+    "Modality SOPInstanceUID SeriesInstanceUID StudyInstanceUID PatientID IssuerOfPatientID AccessionNumber StudyDate"
 ).split()
-
-
-class Carrier(Protocol):
-    """An association, which pynetdicom runs as a thread."""
-
-    def is_alive(self) -> bool: ...
+# A study that never goes quiet is analysed as it stands after this long; what comes later reopens it.
+LONGEST_ARRIVAL = 6 * HOUR
 
 
 @dataclass
 class Arrival:
     study: int
+    opened: float
     last_image: float
-    carriers: set[Carrier] = field(default_factory=set)
-    repeated: bool = False
     patient_id: str | None = None
+    sources: set[Source] = field(default_factory=set)
+    images: Counter[str] = field(default_factory=Counter)
+    writing: int = 0
+    repeated: bool = False
 
 
 class Reception:
     """The database knows which studies are arriving and the spool which images; the rest need not survive."""
 
-    def __init__(self, folder: DataFolder, studies: Studies, results: Results, quiet_seconds: float) -> None:
-        self._folder, self._studies, self._results = folder, studies, results
-        self._quiet_seconds = quiet_seconds
-        self._clock = studies.clock
+    def __init__(self, store: Store) -> None:
+        self._store, self._clock = store, store.clock
         self._lock = threading.Lock()
-        self._arriving = {uid: Arrival(study, self._clock()) for uid, study in studies.arriving().items()}
+        self._arriving: dict[str, Arrival] = {}
 
-    def receive(self, content: bytes, carrier: Carrier, indications: Sequence[str]) -> None:
+    def adopt(self, older_than: float = 0) -> None:
+        """Take over studies that a node or a `submit` was receiving when it ended."""
+        now = self._clock()
+        with self._lock:
+            for uid, study in self._store.studies.arriving(now - older_than).items():
+                self._arriving.setdefault(uid, Arrival(study, now, now))
+
+    def receive(self, content: bytes, source: Source) -> None:
         """Returns once the DICOM file in `content` is on the disk, and its study in the database."""
         with declining("its header cannot be read"):
             header = dcmread(io.BytesIO(content), stop_before_pixels=True, specific_tags=KEYWORDS)
             modality, sop_uid, series_uid, *key = (text(header, keyword) for keyword in KEYWORDS)
-        study = StudyKey(*key)
+        study, limits = StudyKey(*key), self._store.config.limits
         if not (sop_uid and series_uid and study.uid):
             raise Declined("it lacks a study, series or instance UID")
-        if self._results.note_if_ours(sop_uid):
+        if self._store.results.note_if_ours(sop_uid):
             return
+        if self._store.low_on_disk:
+            raise Unavailable(f"less than {limits.free_disk_gb:g} GB of disk is free (limits.free_disk_gb)")
         with self._lock:
-            arrival = self._arriving.get(study.uid)
-            # The latest CT image has the last word on whose study it is, as after a correction.
-            is_ct = modality == "CT"
-            if arrival is None or (is_ct and arrival.patient_id != study.patient_id):
-                number = self._studies.open(study, indications, names_patient=is_ct)
-                if arrival is None:
-                    arrival = self._arriving[study.uid] = Arrival(number, self._clock())
-                    log.info("Job %d: receiving", number)
-                arrival.patient_id = study.patient_id if is_ct else None
-            arrival.carriers.add(carrier)
-            path = self._folder.image(arrival.study, sop_uid)
+            arrival = self._register(study, source, is_ct=modality == "CT")
+            path = self._store.folder.image(arrival.study, sop_uid)
             make_folder(path.parent)
-        arrival.repeated |= path.exists()
-        write_file(path, content)
-        arrival.last_image = self._clock()
+            if path.exists():
+                arrival.repeated = True
+            elif arrival.images[series_uid] >= limits.series_images:
+                raise Declined(f"its series has over {limits.series_images} images (limits.series_images)")
+            else:
+                arrival.images[series_uid] += 1
+            arrival.writing += 1
+        try:
+            write_file(path, content)
+        finally:
+            with self._lock:
+                arrival.writing, arrival.last_image = arrival.writing - 1, self._clock()
 
-    def queue_quiet(self) -> int:
-        """Queue each study that is ready, and return how many were."""
-        queued = 0
+    def _register(self, study: StudyKey, source: Source, *, is_ct: bool) -> Arrival:
+        arrival, now = self._arriving.get(study.uid), self._clock()
+        # The latest CT image has the last word on whose study it is, as after a correction.
+        if arrival and source in arrival.sources and (not is_ct or arrival.patient_id == study.patient_id):
+            return arrival
+        with self._store.database.transaction():
+            indications = dict.fromkeys(source.indications, source.vouched_by)
+            number = self._store.studies.open(study, indications, names_patient=is_ct)
+            # Some senders open an association for each image.
+            if arrival is None or source.name not in {known.name for known in arrival.sources}:
+                self._store.audit.record(source.name, Action.RECEIVED, number)
+                log.info("Receiving from %s", source.name, extra={"job": number})
+        arrival = self._arriving.setdefault(study.uid, Arrival(number, now, now))
+        arrival.sources.add(source)
+        arrival.patient_id = study.patient_id if is_ct else arrival.patient_id
+        return arrival
+
+    def queue_ready(self, *, by_hand: bool = False) -> list[int]:
+        """Queue each study that is ready, or with `by_hand` all, and return their numbers."""
+        queued = []
         with self._lock:
             for uid, arrival in list(self._arriving.items()):
-                arrival.carriers = {carrier for carrier in arrival.carriers if carrier.is_alive()}
-                if not arrival.carriers and self._clock() - arrival.last_image >= self._quiet_seconds:
-                    self._studies.enqueue(arrival.study, repeated=arrival.repeated)
-                    del self._arriving[uid]
-                    queued += 1
+                if by_hand or self._is_ready(arrival):
+                    self._store.studies.enqueue(arrival.study, repeated=arrival.repeated, by_hand=by_hand)
+                    queued.append(self._arriving.pop(uid).study)
         return queued
+
+    def _is_ready(self, arrival: Arrival) -> bool:
+        settings, now = self._store.config.listener, self._clock()
+        # An association that goes on with other studies holds this one back no longer than an idle one would.
+        held = settings.idle_seconds if any(source.is_open() for source in arrival.sources) else 0
+        quiet = now - arrival.last_image >= settings.quiet_seconds + held
+        return not arrival.writing and (quiet or now - arrival.opened >= LONGEST_ARRIVAL)

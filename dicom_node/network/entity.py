@@ -44,12 +44,15 @@ def new_entity(title: str) -> AE:
     return entity
 
 
-def _no_delay(event: evt.Event) -> None:
-    """Without this, each small message waits some 40 ms for an acknowledgement."""
-    event.assoc.dul.socket.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # type: ignore[union-attr]
+def _tune(event: evt.Event) -> None:
+    connection: socket.socket = event.assoc.dul.socket.socket  # type: ignore[union-attr, assignment]
+    # Without this, each small message waits some 40 ms for an acknowledgement.
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    # pynetdicom's own timers do not run while it is blocked on a peer that stalls in mid-message.
+    connection.settimeout(event.assoc.network_timeout)
 
 
-NO_DELAY = (evt.EVT_CONN_OPEN, _no_delay)
+TUNING = (evt.EVT_CONN_OPEN, _tune)
 
 
 def accept_storage(event: evt.Event) -> None:

@@ -1,91 +1,123 @@
-"""The C-ECHO and C-STORE provider."""
+"""The C-ECHO and C-STORE provider, which also takes storage commitment reports."""
 
 import logging
 import socket
 import sqlite3
+import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from ipaddress import IPv4Address, IPv6Address, ip_address
+from typing import Any
 
-from pynetdicom import evt
+from pynetdicom import AE, evt
 from pynetdicom.association import Association
 
-from analysis.errors import Declined, SetupError
-from dicom_node.config import Listener, Sender
+from analysis.errors import Declined, SetupError, TryLater
+from dicom_node.config import Config, Peer, Sender
+from dicom_node.intake.source import Receive, Source
 from dicom_node.logs import where
-from dicom_node.network.entity import NO_DELAY, accept_storage, new_entity
+from dicom_node.network.commitment import Reported, reporter_context, take_report
+from dicom_node.network.entity import TUNING, accept_storage, new_entity
+from dicom_node.network.gate import REQUEST_SECONDS, Gate, Meter
+from dicom_node.network.statuses import Rejection, Status
+from dicom_node.network.tls import tls_context
 
 log = logging.getLogger(__name__)
 
-# Takes a DICOM file, the association that brought it and what its route declares; returns once it is safe.
-Receive = Callable[[bytes, Association, Sequence[str]], None]
-
-MOST_ASSOCIATIONS = 100
-REQUEST_SECONDS = 10
-SUCCESS, OUT_OF_RESOURCES, CANNOT_UNDERSTAND = 0x0000, 0xA700, 0xC000
-# A-ASSOCIATE-RJ, PS3.8 table 9-21: permanent, by the service user, and the reason.
-UNKNOWN_CALLING_AE, UNKNOWN_CALLED_AE, NO_REASON = (1, 1, 3), (1, 1, 7), (1, 1, 1)
-
 
 @contextmanager
-def listening(settings: Listener, senders: Sequence[Sender], receive: Receive) -> Iterator[None]:
+def listening(
+    config: Config, receive: Receive, reported: Reported | None = None
+) -> Iterator[Callable[[float], None]]:
+    """Gives a function that stops taking associations, and waits so many seconds for the open ones."""
+    settings = config.listener
     entity = new_entity(settings.ae_title)
-    entity.maximum_associations = MOST_ASSOCIATIONS
-    entity.acse_timeout = REQUEST_SECONDS
-    entity.network_timeout = settings.idle_seconds
-    handlers = [
-        NO_DELAY,
-        (evt.EVT_REQUESTED, _admit, [settings, senders]),
-        (evt.EVT_C_STORE, store_with, [receive, settings.indications]),
+    entity.maximum_associations = 2**31  # it would count port checks; `_admit` counts real ones
+    entity.acse_timeout, entity.network_timeout = REQUEST_SECONDS, settings.idle_seconds
+    routes = {route.ae_title: route.indications for route in (settings, *settings.routes)}
+    handlers: list[Any] = [
+        (evt.EVT_CONN_OPEN, lambda event: Meter(event.assoc.dul.socket, config.limits.instance_mb * 2**20)),
+        TUNING,
+        (evt.EVT_REQUESTED, _admit, [config, routes]),
+        (evt.EVT_C_STORE, lambda e: store_with(e, receive, routes[e.assoc.acceptor.ae_title])),
+        (evt.EVT_N_EVENT_REPORT, take_report, [reported]),
     ]
+    tls = tls_context(config.tls, server=True) if config.tls and settings.tls else None
     try:
-        server = entity.start_server((settings.host, settings.port), block=False, evt_handlers=handlers)  # type: ignore[arg-type]
+        server = entity.make_server((settings.host, settings.port), None, None, tls, handlers, Gate)
     except OSError as error:
         raise SetupError(
             f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}. Free or change the port"
         ) from error
+    thread = threading.Thread(target=server.serve_forever, args=(0.2,), name="listener")
+    thread.start()
+
+    def drain(seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        if thread.is_alive():
+            server.shutdown()
+            thread.join()
+        for association in _established(entity):
+            association.join(max(deadline - time.monotonic(), 0))
+
     try:
-        yield
+        yield drain
     finally:
-        server.shutdown()  # type: ignore[union-attr]
+        drain(0)
         for association in entity.active_associations:
             if association.is_established:
                 association.abort()
-            elif association.dul.socket:  # a bare connection, which pynetdicom cannot abort
+            elif association.dul.socket:  # half a request, which pynetdicom cannot abort
                 association.dul.socket.close()
 
 
-def _admit(event: evt.Event, settings: Listener, senders: Sequence[Sender]) -> None:
+def _established(entity: AE) -> list[Association]:
+    return [association for association in entity.active_associations if association.is_established]
+
+
+def _admit(event: evt.Event, config: Config, routes: dict[str, tuple[str, ...]]) -> None:
     # pynetdicom accepts the association if this handler raises, so every way out but one rejects.
-    rejection: tuple[int, int, int] | None = NO_REASON
+    rejection: Rejection | None = Rejection.NO_REASON
+    association = event.assoc
     try:
-        request, address = event.assoc.requestor.primitive, event.assoc.requestor.address
+        request, address = association.requestor.primitive, association.requestor.address
         calling, called = request.calling_ae_title.strip(), request.called_ae_title.strip()  # type: ignore[union-attr]
-        if not _is_sender(senders, calling, address):
-            rejection = UNKNOWN_CALLING_AE
-            log.warning("Refused %r at %s: no [[senders]] entry has this AE title and host", calling, address)
-        elif called != settings.ae_title:
-            rejection = UNKNOWN_CALLED_AE
-            log.warning("Refused %r: it called %r, but this node is %r", calling, called, settings.ae_title)
+        sends = _is_one_of(config.senders, calling, address)
+        reports = _is_one_of(
+            [d.peer for d in config.destinations if d.peer and d.commitment], calling, address
+        )
+        if not (sends or reports):
+            rejection, why = Rejection.UNKNOWN_CALLING_AE, "no [[senders]] entry has this AE title and host"
+        elif called not in routes:
+            rejection, why = Rejection.UNKNOWN_CALLED_AE, f"it called {called!r}, not {' or '.join(routes)}"
+        elif len(_established(association.ae)) >= config.limits.associations:
+            rejection, why = Rejection.BUSY, "too many associations are open (limits.associations)"
         else:
-            accept_storage(event)
+            association.acceptor.ae_title = called
+            if sends:
+                accept_storage(event)
+            if reports:
+                association.acceptor.supported_contexts = [
+                    *association.acceptor.supported_contexts,
+                    reporter_context(),
+                ]
             rejection = None
+            return
+        log.warning("Refused %r at %s: %s", calling, address, why)
     finally:
         if rejection:
-            event.assoc.acse.send_reject(*rejection)
-            event.assoc.kill()
+            association.acse.send_reject(*rejection.value)
+            association.kill()
 
 
-def _is_sender(senders: Sequence[Sender], title: str, address: str) -> bool:
-    for sender in senders:
-        if sender.ae_title == title:
-            try:
-                known = {_plain(str(info[4][0])) for info in socket.getaddrinfo(sender.host, None)}
-            except socket.gaierror:
-                log.warning("Cannot look up the sender's host %s", sender.host)
-            else:
-                if _plain(address) in known:
-                    return True
+def _is_one_of(peers: Sequence[Sender | Peer], title: str, address: str) -> bool:
+    for peer in (peer for peer in peers if peer.ae_title == title):
+        try:
+            if _plain(address) in {_plain(str(info[4][0])) for info in socket.getaddrinfo(peer.host, None)}:
+                return True
+        except socket.gaierror:
+            log.warning("Cannot look up the host %s", peer.host)
     return False
 
 
@@ -94,18 +126,19 @@ def _plain(address: str) -> IPv4Address | IPv6Address:
     return getattr(parsed, "ipv4_mapped", None) or parsed
 
 
-def store_with(event: evt.Event, receive: Receive, indications: Sequence[str] = ()) -> int:
+def store_with(event: evt.Event, receive: Receive, indications: tuple[str, ...] = ()) -> int:
     """Handle a C-STORE, and give the status to answer it with."""
-    sender = event.assoc.remote["ae_title"]
+    remote = event.assoc.remote
+    source = Source(f"{remote['ae_title']} at {remote['address']}", event.assoc.is_alive, indications)
     try:
-        receive(event.encoded_dataset(), event.assoc, indications)
+        receive(event.encoded_dataset(), source)
     except Declined as reason:
-        log.warning("Refused an object from %s: %s", sender, reason)
-        return CANNOT_UNDERSTAND
-    except (OSError, sqlite3.OperationalError) as error:
-        log.error("Cannot store an object from %s: %s", sender, getattr(error, "strerror", error))
-        return OUT_OF_RESOURCES
+        log.warning("Refused an object from %s: %s", source.name, reason)
+        return Status.CANNOT_UNDERSTAND
+    except (TryLater, OSError, sqlite3.OperationalError) as error:
+        log.error("Cannot store an object from %s: %s", source.name, getattr(error, "strerror", error))
+        return Status.OUT_OF_RESOURCES
     except Exception as error:
-        log.error("Bug while storing an object from %s: %s", sender, where(error))
+        log.error("Bug while storing an object from %s: %s", source.name, where(error))
         raise
-    return SUCCESS
+    return Status.SUCCESS

@@ -1,5 +1,6 @@
 """Finding a study in a PACS by C-FIND, and fetching its CT series by C-GET or C-MOVE."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,9 +13,10 @@ from pynetdicom.status import STATUS_PENDING, code_to_category
 
 from analysis.errors import Declined, TryLater
 from analysis.series.files import CT_CLASSES, text
-from dicom_node.config import Peer
+from dicom_node.config import Peer, Tls
+from dicom_node.intake.source import Receive
 from dicom_node.network.entity import LOSSLESS
-from dicom_node.network.listener import Receive, store_with
+from dicom_node.network.listener import store_with
 from dicom_node.network.sender import associated
 
 # The Study Root Query/Retrieve information models.
@@ -28,11 +30,10 @@ class Session:
     association: Association
     own_title: str
 
-    def accepts(self, model: str) -> bool:
-        return any(context.abstract_syntax == model for context in self.association.accepted_contexts)
-
     def find_study(self, keyword: str, value: str) -> str:
         """The UID of the one study whose `keyword` is `value`."""
+        if re.search(r"[*?\\]", value):
+            raise Declined("an accession number with *, ? or \\ would match other studies")
         query = {"StudyInstanceUID": "", keyword: value}
         # A PACS may ignore a key that it does not index, so each match is checked.
         matches = (m for m in self._find("STUDY", **query) if text(m, keyword).casefold() == value.casefold())
@@ -89,12 +90,15 @@ def _check(service: str, final: Dataset, hint: str = "") -> None:
 
 
 @contextmanager
-def session_with(peer: Peer, own_title: str, models: Iterable[str], receive: Receive) -> Iterator[Session]:
+def session_with(
+    peer: Peer, own_title: str, tls: Tls | None, models: Iterable[str], receive: Receive
+) -> Iterator[Session]:
     """`receive` gets the images of a C-GET. Those of a C-MOVE come to a listener."""
     with associated(
         own_title,
         peer,
         [FIND, *models],
+        tls,
         contexts=[build_context(name, syntax) for name in CT_CLASSES for syntax in LOSSLESS],
         ext_neg=[build_role(name, scp_role=True) for name in CT_CLASSES],
         evt_handlers=[(evt.EVT_C_STORE, store_with, [receive])],

@@ -5,7 +5,6 @@ and `stamp` then writes the real one.
 """
 
 import re
-import uuid
 from contextlib import suppress
 from copy import deepcopy
 from typing import Any
@@ -21,7 +20,7 @@ from analysis.series.acquisition import read_date
 from analysis.series.files import declining, text
 from dicom_node import __version__
 from dicom_node.results import wording
-from dicom_node.results.result import Result
+from dicom_node.results.result import Result, named_uid
 from dicom_node.results.written import Kind
 
 PRODUCT = "Hepanode"
@@ -41,11 +40,6 @@ def new_uid() -> str:
     return generate_uid(None)
 
 
-def device_uid(algorithm: str) -> str:
-    """The same for one algorithm wherever it runs."""
-    return f"2.25.{uuid.uuid5(uuid.NAMESPACE_OID, f'{PRODUCT} {algorithm}').int}"
-
-
 def blank_source(result: Result, sop_class: str, sop_uid: str, series_uid: str | None = None) -> Dataset:
     """An instance of the study as highdicom wants to see it."""
     source = Dataset()
@@ -58,10 +52,9 @@ def blank_source(result: Result, sop_class: str, sop_uid: str, series_uid: str |
 
 def new_instance(result: Result, kind: Kind) -> dict[str, Any]:
     """The arguments that all of highdicom's constructors share."""
-    is_report = kind is Kind.SR
     return {
-        "series_instance_uid": result.report_series_uid if is_report else new_uid(),
-        "sop_instance_uid": result.report_uid if is_report else new_uid(),
+        "series_instance_uid": result.uid(f"{kind.word} series"),
+        "sop_instance_uid": result.uid(kind.word),
         "series_number": kind.series_number + 10 * (result.version - 1),
         "instance_number": 1,
         "manufacturer": PRODUCT,
@@ -131,6 +124,6 @@ def _algorithms(result: Result) -> list[hd.ContributingEquipment]:
             manufacturer_model_name=name[:64],
             software_versions=__version__,
         )
-        item.DeviceUID = device_uid(name)
+        item.DeviceUID = named_uid(name)
         items.append(item)
     return items

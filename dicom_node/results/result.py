@@ -1,5 +1,6 @@
 """The result of one study. The SR, the summary and `result.json` all render this."""
 
+import uuid
 from datetime import datetime
 from typing import Literal
 
@@ -7,6 +8,10 @@ from analysis.findings import Findings, Measurement
 from analysis.plain import Plain
 from analysis.regions.names import Region
 from models.risk import Risk
+
+
+def named_uid(name: str) -> str:
+    return f"2.25.{uuid.uuid5(uuid.NAMESPACE_OID, f'Hepanode {name}').int}"
 
 
 class SeriesNote(Plain):
@@ -30,19 +35,20 @@ class Result(Plain):
     """Holds `findings`, or else the `failure` that kept anything from being measured."""
 
     format: Literal[1] = 1
+    seed: str = ""
     version: int
     created: datetime
     replaces: Predecessor | None
     test_only: bool
     software: str
     outlined_by: str
+    masks_supplied: bool
     study_uid: str
-    report_uid: str
-    report_series_uid: str
     digest: str
     series: SeriesNote
     passed_over: tuple[SeriesNote, ...]
     failure: str | None = None
+    retracted: bool = False
     findings: Findings | None = None
     risks: tuple[Risk, ...] = ()
     # The features that each model needs, by the model's name.
@@ -72,5 +78,29 @@ class Result(Plain):
         pair = self.liver_and_spleen
         return pair[0].mean_hu - pair[1].mean_hu if pair else None
 
+    @property
+    def substance(self) -> str:
+        """All that the result says, apart from when and after what."""
+        return self.model_dump_json(
+            exclude={
+                "seed": True,
+                "version": True,
+                "created": True,
+                "replaces": True,
+                "passed_over": True,
+                "series": {"images"},
+            }
+        )
+
+    def sealed(self, variant: str = "") -> "Result":
+        """Fix the seed of its UIDs. A result that is made again, as after a restore, is then no duplicate."""
+        return self.model_copy(update={"seed": named_uid(f"{self.version} {variant} {self.substance}")})
+
+    def uid(self, name: str) -> str:
+        return named_uid(f"{self.seed} {name}")
+
     def as_predecessor(self) -> Predecessor:
-        return Predecessor(**{name: getattr(self, name) for name in Predecessor.model_fields})
+        report_uid, series_uid = self.uid("report"), self.uid("report series")
+        return Predecessor(
+            version=self.version, created=self.created, report_uid=report_uid, report_series_uid=series_uid
+        )

@@ -22,7 +22,7 @@ from dicom_node.results.result import Result
 from dicom_node.results.written import Kind
 
 
-def build_seg(result: Result, examined: Examined, *, automatic: bool) -> Dataset:
+def build_seg(result: Result, examined: Examined) -> Dataset:
     """Segments are numbered from 1 in the order of `result.measurements`."""
     stack = examined.scan.stack
     planes = examined.scan.to_source(examined.regions.array)
@@ -37,11 +37,10 @@ def build_seg(result: Result, examined: Examined, *, automatic: bool) -> Dataset
         source_images=[
             _plain_slice(result, stack, uid, frame, reference_frame) for uid, frame in frames.items()
         ],
-        pixel_array=numbers[planes[span]],
+        pixel_array=np.stack([numbers[plane] for plane in planes[span]]),
         segmentation_type=hd.seg.SegmentationTypeValues.BINARY,
         segment_descriptions=[
-            _segment(number, found.region, result, automatic)
-            for number, found in enumerate(result.measurements, 1)
+            _segment(number, found.region, result) for number, found in enumerate(result.measurements, 1)
         ],
         content_label="ORGANS",
         content_description=origin_note(examined.findings.origin),
@@ -54,17 +53,17 @@ def build_seg(result: Result, examined: Examined, *, automatic: bool) -> Dataset
     return seg
 
 
-def _segment(number: int, region: Region, result: Result, automatic: bool) -> hd.seg.SegmentDescription:
+def _segment(number: int, region: Region, result: Result) -> hd.seg.SegmentDescription:
     return hd.seg.SegmentDescription(
         segment_number=number,
         segment_label=region.words.capitalize(),
         segmented_property_category=ANATOMICAL_STRUCTURE,
         segmented_property_type=REGION_CODES[region],
-        algorithm_type="AUTOMATIC" if automatic else "SEMIAUTOMATIC",
+        algorithm_type="SEMIAUTOMATIC" if result.masks_supplied else "AUTOMATIC",
         algorithm_identification=hd.AlgorithmIdentificationSequence(
             result.outlined_by[:64], codes.DCM.ArtificialIntelligence, __version__
         ),
-        tracking_uid=new_uid(),
+        tracking_uid=result.uid(region),
         tracking_id=region.words.capitalize(),
         display_color=hd.color.CIELabColor.from_rgb(*COLOURS[region]),
     )

@@ -14,8 +14,8 @@ from analysis.verdicts import Damaged, Examined
 from dicom_node import __version__
 from dicom_node.results import codes as ours
 from dicom_node.results import wording
-from dicom_node.results.identity import PRODUCT, blank_source, device_uid, new_instance, stamp
-from dicom_node.results.result import Result
+from dicom_node.results.identity import PRODUCT, blank_source, new_instance, stamp
+from dicom_node.results.result import Result, named_uid
 from dicom_node.results.written import Kind
 from models.risk import Risk
 
@@ -34,8 +34,10 @@ def build_sr(
     for container in (root, *hd.sr.utils.find_content_items(root, value_type="CONTAINER", recursive=True)):
         container.ContinuityOfContent = "SEPARATE"  # viewers run CONTINUOUS items together into one line
 
-    headers = [i.header for i in chosen.series.instances if i.header.get("SOPClassUID") in CT_CLASSES]
-    evidence = [blank_source(result, header.SOPClassUID, header.SOPInstanceUID) for header in headers]
+    headers = [i.header for i in chosen.series.instances if i.header.get("SOPClassUID") in CT_CLASSES] or [
+        chosen.header
+    ]
+    evidence = [blank_source(result, h.SOPClassUID, h.SOPInstanceUID, h.SeriesInstanceUID) for h in headers]
     if seg is not None:
         evidence.append(seg)
     replaced = None
@@ -100,7 +102,7 @@ def _number(name: Code, value: float, unit: Code, algorithm: str = PRODUCT) -> h
 
 
 def _context() -> list[Dataset]:
-    device = hd.sr.DeviceObserverIdentifyingAttributes(device_uid(PRODUCT), name=PRODUCT)
+    device = hd.sr.DeviceObserverIdentifyingAttributes(named_uid("node"), name=PRODUCT)
     return [
         *hd.sr.LanguageOfContentItemAndDescendants(hd.sr.templates.DEFAULT_LANGUAGE),
         *hd.sr.ObserverContext(codes.DCM.Device, device),

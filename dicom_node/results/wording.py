@@ -38,7 +38,12 @@ def risk_sentence(risk: Risk) -> str:
 def headline(result: Result) -> str:
     sentences = [risk_sentence(risk) for risk in result.risks]
     if result.failure:
-        sentences = [sentence(f"this scan could not be analysed, because {result.failure}")]
+        lead = (
+            "the earlier result is retracted:"
+            if result.retracted
+            else "this scan could not be analysed, because"
+        )
+        sentences = [sentence(f"{lead} {result.failure}")]
     return (f"{TEST_ONLY}. " if result.test_only else "") + " ".join(sentences)
 
 

@@ -7,14 +7,21 @@ RESULT_FILE = "result.json"
 
 
 class Kind(Enum):
-    """The result objects, in the order in which they are sent: file name, word, series number."""
+    """The result objects: file name, word, series number, SOP class."""
 
-    SEG = "seg.dcm", "organs", 9001
-    SR = "sr.dcm", "report", 9002
-    SUMMARY = "summary.dcm", "summary", 9003
+    SEG = "seg.dcm", "organs", 9001, "1.2.840.10008.5.1.4.1.1.66.4"
+    SR = "sr.dcm", "report", 9002, "1.2.840.10008.5.1.4.1.1.88.22"
+    SUMMARY = "summary.dcm", "summary", 9003, "1.2.840.10008.5.1.4.1.1.7"
+    PDF = "pdf.dcm", "PDF", 9004, "1.2.840.10008.5.1.4.1.1.104.1"
+    REJECTION = "rejection.dcm", "rejects", 9005, "1.2.840.10008.5.1.4.1.1.88.59"
 
-    def __init__(self, file_name: str, word: str, series_number: int) -> None:
-        self.file_name, self.word, self.series_number = file_name, word, series_number
+    def __init__(self, file_name: str, word: str, series_number: int, sop_class: str) -> None:
+        self.file_name, self.word, self.series_number, self.sop_class = (
+            file_name,
+            word,
+            series_number,
+            sop_class,
+        )
 
 
 @dataclass(frozen=True)
@@ -22,3 +29,4 @@ class Written:
     kind: Kind
     sop_class: str
     uid: str
+    series_uid: str

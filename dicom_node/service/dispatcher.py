@@ -5,42 +5,30 @@ import shutil
 import sqlite3
 import threading
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from analysis.errors import HepanodeError
-from dicom_node.config import Config
-from dicom_node.executors.worker import Worker
+from analysis.disk import draft_beside
+from analysis.errors import HepanodeError, SetupError, Unavailable
+from dicom_node.clock import DAY, local_time
+from dicom_node.executors.task import Runner
 from dicom_node.logs import where
 from dicom_node.request import Outcome, Request
-from dicom_node.store.folders import DataFolder
-from dicom_node.store.results import Results
-from dicom_node.store.shelf import Shelf, refuse_test_material
-from dicom_node.store.studies import Job, State, Studies
-from models.bundle import Bundle
+from dicom_node.store.audit import NODE, Action
+from dicom_node.store.shelf import active_models
+from dicom_node.store.store import Store
+from dicom_node.store.studies import Job, State
 
 log = logging.getLogger(__name__)
 
-ROUTE = "the site's routing rule"
 IDLE_SECONDS = 1.0
 # Our own objects may come back a little ahead of the images of the same batch.
 SAME_BATCH_SECONDS = 600
 
 
-def active_models(config: Config) -> tuple[Bundle, ...]:
-    models = Shelf(DataFolder(config.data_dir).models).active()
-    for model in models:
-        refuse_test_material(
-            f"The model {model.name}", test_only=model.test_only, allowed=config.allow_test_material
-        )
-    return models
-
-
 @dataclass
 class Dispatcher:
-    config: Config
-    folder: DataFolder
-    studies: Studies
-    results: Results
-    worker: Worker
+    store: Store
+    runner: Runner
     wake: threading.Event = field(default_factory=threading.Event)
     stopping: threading.Event = field(default_factory=threading.Event)
 
@@ -48,55 +36,74 @@ class Dispatcher:
         while not self.stopping.is_set():
             self.wake.clear()
             try:
-                self.studies.requeue_interrupted()
-                while not self.stopping.is_set() and (job := self.studies.claim()):
+                self.store.studies.requeue_interrupted()
+                while not self.stopping.is_set() and (job := self.store.studies.claim()):
                     self.handle(job)
-            except sqlite3.OperationalError as error:
-                log.error("Cannot write to the database: %s", error)
+            except (sqlite3.OperationalError, OSError) as error:
+                log.error("Cannot write to the data folder: %s", error)
             self.wake.wait(IDLE_SECONDS)
 
     def handle(self, job: Job) -> None:
-        log.info("Job %d: analysing", job.study)
-        started = self.studies.clock()
+        about, started = {"job": job.study}, self.store.clock()
+        log.info("Analysing", extra=about)
+        draft = draft_beside(self.store.folder.result(job.study, 0))
         try:
-            request = self._request(job)
-            outcome = self.worker.run(request)
-        except Exception as error:  # noqa: BLE001 - whatever stops one study must not stop the others
-            if not self.stopping.is_set():
-                self._fail(job, str(error) if isinstance(error, HepanodeError) else where(error))
-            return
-        if not self._record(job, outcome):
-            log.info("Job %d: more images arrived, so it will be analysed again", job.study)
-            return
-        said = outcome.declined or (
-            f"result v{request.version}" if outcome.result else "its result still stands"
+            try:
+                outcome = self._outcome(job, draft)
+            except Exception as error:  # noqa: BLE001 - whatever stops one study must not stop the others
+                if not self.stopping.is_set():
+                    self._fail(job, error)
+                return
+            said = self._record(job, outcome, draft)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+        log.info("%s, after %.1f s", said, self.store.clock() - started, extra=about)
+
+    def _outcome(self, job: Job, draft: Path) -> Outcome:
+        config, previous = self.store.config, self.store.results.latest(job.study)
+        if (days := config.listener.oldest_study_days) and not (previous or job.by_hand):
+            oldest = f"{local_time(self.store.clock() - days * DAY):%Y%m%d}"
+            if job.study_date and job.study_date.replace(".", "") < oldest:
+                return Outcome(declined=f"the study is over {days} days old (listener.oldest_study_days)")
+        request = Request(
+            self.store.folder.images(job.study),
+            draft,
+            active_models(config),
+            job.indications,
+            previous,
+            job.patient_id,
+            afresh=job.by_hand,
+            purged=job.purged,
         )
-        log.info("Job %d: %s, after %.1f s", job.study, said, self.studies.clock() - started)
+        return self.runner.run(request)
 
-    def _request(self, job: Job) -> Request:
-        previous = self.results.latest(job.study)
-        out = self.folder.result(job.study, previous.version + 1 if previous else 1)
-        shutil.rmtree(out, ignore_errors=True)  # what an interrupted attempt left was never recorded or sent
-        indications = dict.fromkeys(job.indications, ROUTE)
-        images, models = self.folder.images(job.study), active_models(self.config)
-        return Request(images, out, models, indications, previous, job.patient_id)
-
-    def _record(self, job: Job, outcome: Outcome) -> bool:
+    def _record(self, job: Job, outcome: Outcome, draft: Path) -> str:
+        """Returns what to log."""
+        store, result = self.store, outcome.result
         state = State.DECLINED if outcome.declined else State.ANSWERED
-        reason = outcome.declined or (outcome.result.failure if outcome.result else None)
-        with self.studies.database.transaction():
-            if not self.studies.finish(job, state, reason, outcome.series):
-                return False
-            if outcome.result:
-                self.results.add(job.study, outcome.result, outcome.written, self.config.destinations)
-            elif job.repeated and not outcome.declined:
-                self.results.repeat(job.study, job.opened - SAME_BATCH_SECONDS)
-        return True
+        with store.database.transaction():
+            if not store.studies.finish(
+                job, state, outcome.declined or (result and result.failure) or None, outcome.series
+            ):
+                return "More images came meanwhile, so it will be analysed again"
+            if result:
+                store.publish(job.study, result, outcome.written, draft)
+                store.audit.record(NODE, Action.ANSWERED, job.study, f"version {result.version}")
+                return f"Result v{result.version}"
+            if job.repeated and not outcome.declined:
+                store.deliveries.repeat(job.study, job.opened - SAME_BATCH_SECONDS)
+        return f"Declined: {outcome.declined}" if outcome.declined else "Its result still stands"
 
-    def _fail(self, job: Job, reason: str) -> None:
-        settings, failures = self.config.jobs, job.failures + 1
+    def _fail(self, job: Job, error: Exception) -> None:
+        settings = self.store.config.jobs
+        reason = str(error) if isinstance(error, HepanodeError) else where(error)
+        # A full disk, a cluster that is down or a wrong set-up says nothing against the study.
+        blameless = isinstance(error, Unavailable | SetupError)
+        failures = job.failures + (not blameless)
         again = failures < settings.attempts
-        self.studies.fail(job, reason, settings.retry_delay(failures) if again else None)
-        log.error(
-            "Job %d: attempt %d failed%s: %s", job.study, failures, "" if again else ", set aside", reason
+        self.store.studies.fail(
+            job, reason, failures, settings.retry_delay(max(failures, 1)) if again else None
         )
+        log.error("%s: %s", "Will be tried again" if again else "Set aside", reason, extra={"job": job.study})
+        if blameless:  # the next study would fare no better
+            self.stopping.wait(settings.first_retry_seconds)

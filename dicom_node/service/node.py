@@ -1,101 +1,108 @@
 """Starting and stopping the node's parts in the right order."""
 
 import logging
+import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
+from functools import partial
 
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from analysis.errors import SetupError
-from analysis.radiomics.settings import Engine
-from analysis.segmentation.weights import Weights
 from dicom_node.clock import Clock
 from dicom_node.config import Config
+from dicom_node.executors.cluster import ClusterRunner
 from dicom_node.executors.worker import Worker
-from dicom_node.intake.reception import Reception
+from dicom_node.intake.reception import LONGEST_ARRIVAL, Reception
+from dicom_node.logs import where
 from dicom_node.network.listener import listening
-from dicom_node.service.dispatcher import Dispatcher, active_models
-from dicom_node.service.outbox import Outbox
-from dicom_node.store.database import Database
+from dicom_node.service.dispatcher import Dispatcher
+from dicom_node.service.notify import notify
+from dicom_node.service.outbox import Outbox, note_report
+from dicom_node.service.readiness import check_setup
+from dicom_node.service.retention import Retention
 from dicom_node.store.folders import DataFolder
-from dicom_node.store.results import Results
-from dicom_node.store.shelf import refuse_test_material
-from dicom_node.store.studies import Studies
+from dicom_node.store.store import Store, open_store
 
 log = logging.getLogger(__name__)
 
-TICK_SECONDS = 0.25
-
-
-def check_setup(config: Config) -> None:
-    for name, peers in (("senders", config.senders), ("destinations", config.destinations)):
-        if not peers:
-            raise SetupError(f"{name}: the config needs at least one [[{name}]] entry")
-    weights = Weights.open(config.weights_dir)
-    refuse_test_material(
-        f"The set of weights in {weights.root}",
-        test_only=weights.test_only,
-        allowed=config.allow_test_material,
-    )
-    active_models(config)
-    if config.radiomics.engine is Engine.PYRADIOMICS:
-        from analysis.radiomics import library
-
-        library.import_pyradiomics()
+TICK_SECONDS, CHORE_SECONDS = 0.25, 2.0
 
 
 @contextmanager
 def running(config: Config, clock: Clock) -> Iterator[None]:
-    """Inside the block the node listens and its networks are loaded."""
+    """Inside the block the node listens and its networks are loaded. Leaving it drains the node."""
     check_setup(config)
-    folder = DataFolder(config.data_dir)
     with ExitStack() as parts:
-        parts.enter_context(folder.claimed())
-        database = parts.enter_context(closing(Database(folder.database)))
-        studies, results = Studies(database, clock), Results(database, clock)
-        for name in results.follow_renames(config.destinations):
-            log.error("Results wait for the destination %r, which the config no longer has", name)
-        reception = Reception(folder, studies, results, config.listener.quiet_seconds)
-        worker = Worker(config)
-        parts.callback(worker.close)
-        worker.launch()
+        parts.enter_context(DataFolder(config.data_dir).claimed())
+        store = parts.enter_context(open_store(config, clock))
+        reception, retention = Reception(store), Retention(store)
+        _recover(store, reception, retention)
+        runner = ClusterRunner(config, config.cluster.scheduler) if config.cluster else Worker(config)
+        parts.callback(runner.close)
+        dispatcher = Dispatcher(store, runner)
+        analysis = threading.Thread(target=dispatcher.run, name="dispatcher")
 
-        dispatcher = Dispatcher(config, folder, studies, results, worker)
-        thread = threading.Thread(target=dispatcher.run, name="dispatcher")
         # Images are taken while the networks load.
-        parts.enter_context(listening(config.listener, config.senders, reception.receive))
+        drain_listener = parts.enter_context(
+            listening(config, reception.receive, partial(note_report, store))
+        )
         if config.console:
             from dicom_node.console.server import serving
 
-            parts.enter_context(serving(config.console, thread.is_alive))
-        worker.wait_until_ready()
-        thread.start()
-        parts.callback(_stop_analysis, dispatcher, thread)
+            parts.enter_context(serving(config.console, store, analysis.is_alive))
+        runner.prepare()
+        analysis.start()
+        parts.callback(_stop_analysis, dispatcher, analysis, 0)
 
-        def queue_quiet() -> None:
-            if reception.queue_quiet():
+        def queue_ready() -> None:
+            if reception.queue_ready():
                 dispatcher.wake.set()
 
-        outboxes = [Outbox(config, destination, folder, results) for destination in config.destinations]
-        parts.enter_context(_ticking([queue_quiet, *(outbox.send_due for outbox in outboxes)]))
-        listener = config.listener
-        log.info("Ready: listening as %s on %s:%d", listener.ae_title, listener.host, listener.port)
-        yield
+        def watch() -> None:
+            reception.adopt(LONGEST_ARRIVAL)  # which also shows that reception and database are not stuck
+            if analysis.is_alive():
+                notify("WATCHDOG=1")
+
+        outboxes = [Outbox(store, destination).send_due for destination in config.active_destinations]
+        ticks = dict.fromkeys([queue_ready, *outboxes], TICK_SECONDS)
+        with _ticking(ticks | dict.fromkeys([retention.sweep, watch], CHORE_SECONDS)):
+            listener, shadow = config.listener, ", in shadow mode: nothing is sent" * config.shadow
+            log.info(
+                "Ready: listening as %s on %s:%d%s", listener.ae_title, listener.host, listener.port, shadow
+            )
+            notify("READY=1")
+            yield
+            notify("STOPPING=1")
+            log.info("Stopping: work under way gets %g s to finish", config.jobs.drain_seconds)
+            deadline = time.monotonic() + config.jobs.drain_seconds
+            dispatcher.stopping.set()
+            drain_listener(config.jobs.drain_seconds)
+            _stop_analysis(dispatcher, analysis, deadline - time.monotonic())
+        for send_due in outboxes if time.monotonic() < deadline else ():
+            send_due()
+
+
+def _recover(store: Store, reception: Reception, retention: Retention) -> None:
+    for name in store.deliveries.follow_renames(store.config.destinations):
+        log.error("Results wait for the destination %r, which the config no longer has", name)
+    retention.clear_drafts()
+    reception.adopt()
 
 
 @contextmanager
-def _ticking(tasks: list[Callable[[], None]]) -> Iterator[None]:
+def _ticking(tasks: dict[Callable[[], None], float]) -> Iterator[None]:
     """Each task has a thread of its own, so a slow destination delays nothing else."""
     scheduler = BackgroundScheduler(
         executors={"default": ThreadPoolExecutor(len(tasks))},
         job_defaults={"misfire_grace_time": None, "coalesce": True, "max_instances": 1},
         timezone=UTC,
     )
-    for task in tasks:
-        scheduler.add_job(task, "interval", seconds=TICK_SECONDS, next_run_time=datetime.now(UTC))
+    for task, seconds in tasks.items():
+        scheduler.add_job(_tick, "interval", [task], seconds=seconds, next_run_time=datetime.now(UTC))
     scheduler.start()
     try:
         yield
@@ -103,9 +110,19 @@ def _ticking(tasks: list[Callable[[], None]]) -> Iterator[None]:
         scheduler.shutdown()
 
 
-def _stop_analysis(dispatcher: Dispatcher, thread: threading.Thread) -> None:
-    """An analysis under way is dropped; its study is taken up again at the next start."""
+def _tick(task: Callable[[], None]) -> None:
+    try:
+        task()
+    except Exception as error:  # noqa: BLE001 - the next tick tries again, and APScheduler would log the message
+        cause = error if isinstance(error, OSError | sqlite3.OperationalError) else where(error)
+        log.error("%s failed: %s", task.__name__, cause)
+        time.sleep(CHORE_SECONDS)
+
+
+def _stop_analysis(dispatcher: Dispatcher, thread: threading.Thread, patience: float) -> None:
+    """An analysis that does not finish in time is dropped, and taken up again at the next start."""
     dispatcher.stopping.set()
     dispatcher.wake.set()
-    dispatcher.worker.close()
+    thread.join(max(patience, 0))
+    dispatcher.runner.close()
     thread.join()

@@ -1,52 +1,119 @@
 """Sending stored result objects to one destination until it has them."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
-from analysis.errors import TryLater
-from dicom_node.config import Config, Destination
-from dicom_node.network.sender import associated, store
-from dicom_node.store.folders import DataFolder
-from dicom_node.store.results import Delivery, Results
+from pydicom.uid import generate_uid
+from pynetdicom import evt
+from pynetdicom.association import Association
+
+from analysis.errors import HepanodeError, TryLater
+from dicom_node.config import Destination, Peer
+from dicom_node.network import sender
+from dicom_node.network.commitment import COMMITMENT, request_commitment, take_report
+from dicom_node.network.web import stow, web_client
+from dicom_node.results.written import Kind
+from dicom_node.store.audit import NODE, Action
+from dicom_node.store.deliveries import Delivery, Stage
+from dicom_node.store.store import Store
 
 log = logging.getLogger(__name__)
+
+MOST_ASKS = 3
 
 
 @dataclass(frozen=True)
 class Outbox:
-    config: Config
+    store: Store
     destination: Destination
-    folder: DataFolder
-    results: Results
 
     def send_due(self) -> None:
         """Each object succeeds or waits on its own, so one that is refused holds back no other."""
-        while batch := self.results.due(self.destination.name):
-            classes = {delivery.sop_class for delivery in batch}
-            try:
-                with associated(self.config.listener.ae_title, self.destination, classes) as association:
-                    for delivery in batch:
-                        path = self.folder.result(delivery.study, delivery.version) / delivery.kind.file_name
-                        try:
-                            store(association, path)
-                        except (TryLater, OSError) as problem:
-                            self._postpone([delivery], str(problem))
-                        else:
-                            self.results.delivered(delivery)
-                            log.info(
-                                "Job %d: %s sent to %s",
-                                delivery.study,
-                                delivery.kind.word,
-                                self.destination.name,
-                            )
-            except TryLater as problem:
-                self._postpone(batch, str(problem))
-                return
+        pending = self.store.deliveries.due(self.destination.name)
+        if not pending:
+            return
+        try:
+            if peer := self.destination.peer:
+                self._by_dicom(peer, pending)
+            else:
+                with web_client(self.destination, self.store.config.tls) as client:
+                    while pending:
+                        if self._send(pending[0], partial(stow, client)):
+                            self.store.deliveries.close(pending[0], Stage.DELIVERED)
+                        del pending[0]
+        except HepanodeError as problem:
+            self._postpone(pending, str(problem))
+
+    def _by_dicom(self, peer: Peer, batch: list[Delivery]) -> None:
+        config = self.store.config
+        classes = [delivery.sop_class for delivery in batch] + [COMMITMENT] * self.destination.commitment
+        handlers = [(evt.EVT_N_EVENT_REPORT, take_report, [partial(note_report, self.store)])]
+        with sender.associated(
+            config.listener.ae_title, peer, classes, config.tls, evt_handlers=handlers
+        ) as link:
+            offered, to_commit = sender.accepts(link, COMMITMENT), []
+            for delivery in batch:
+                if delivery.state == Stage.WAITING and not self._send(delivery, partial(sender.store, link)):
+                    continue
+                if offered and delivery.asks < MOST_ASKS:
+                    to_commit.append(delivery)
+                else:
+                    unreported = "stored, but no commitment report came" if delivery.asks else None
+                    self.store.deliveries.close(delivery, Stage.DELIVERED, unreported)
+            if to_commit:
+                self._ask(link, to_commit)
+
+    def _send(self, delivery: Delivery, put: Callable[[Path], None]) -> bool:
+        try:
+            put(self.store.folder.result(delivery.study, delivery.version) / delivery.kind.file_name)
+        except (TryLater, FileNotFoundError) as problem:
+            if isinstance(problem, sender.Refused) and delivery.kind is Kind.REJECTION:
+                self.store.deliveries.close(
+                    delivery, Stage.DROPPED, "the destination takes no rejection note"
+                )
+            else:
+                self._postpone([delivery], str(problem))
+            return False
+        detail = f"{delivery.kind.word} v{delivery.version} to {self.destination.name}"
+        self.store.audit.record(NODE, Action.SENT, delivery.study, detail)
+        log.info("Sent %s", detail, extra={"job": delivery.study})
+        return True
+
+    def _ask(self, link: Association, stored: list[Delivery]) -> None:
+        transaction = generate_uid(None)
+        # Recorded first, since the report can come before the request's own answer.
+        with self.store.database.transaction():
+            for delivery in stored:
+                self.store.deliveries.ask(delivery, transaction, self.store.config.jobs.commitment_seconds)
+        if not request_commitment(
+            link, transaction, [(delivery.sop_class, delivery.uid) for delivery in stored]
+        ):
+            log.warning("%s did not take the request for storage commitment", self.destination.name)
 
     def _postpone(self, deliveries: list[Delivery], problem: str) -> None:
-        with self.results.database.transaction():
+        with self.store.database.transaction():
             for delivery in deliveries:
-                self.results.postpone(delivery, problem, self.config.jobs.retry_delay(delivery.failures + 1))
+                self.store.deliveries.postpone(
+                    delivery, problem, self.store.config.jobs.retry_delay(delivery.failures + 1)
+                )
         log.warning(
             "%d object(s) for %s will be tried again: %s", len(deliveries), self.destination.name, problem
         )
+
+
+def note_report(store: Store, transaction_uid: str, object_uid: str, failure: int | None) -> None:
+    """A destination has said whether it will keep an object. If not, the object is sent again."""
+    with store.database.transaction():
+        for delivery in store.deliveries.awaiting(transaction_uid, object_uid):
+            if failure is None:
+                store.deliveries.close(delivery, Stage.COMMITTED)
+                store.audit.record(delivery.destination, Action.COMMITTED, delivery.study, delivery.kind.word)
+            else:
+                problem, delay = (
+                    f"not committed (reason {failure:04X})",
+                    store.config.jobs.retry_delay(delivery.failures + 1),
+                )
+                store.deliveries.postpone(delivery, problem, delay, send_again=True)

@@ -21,7 +21,12 @@ class Database:
             )
             self._connection.row_factory = sqlite3.Row
             # FULL, since a commit backs the acknowledgement of an image.
-            for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+            for pragma in (
+                "journal_mode = WAL",
+                "synchronous = FULL",
+                "foreign_keys = ON",
+                "secure_delete = ON",
+            ):
                 self._connection.execute(f"PRAGMA {pragma}")
             self._migrate(path)
         except sqlite3.DatabaseError as error:
@@ -31,9 +36,13 @@ class Database:
         with self._lock:
             self._connection.close()
 
-    def run(self, statement: str, *values: object) -> list[sqlite3.Row]:
+    def run(self, statement: str, *values: object, **named: object) -> list[sqlite3.Row]:
         with self._lock:
-            return self._connection.execute(statement, values).fetchall()
+            return self._connection.execute(statement, named or values).fetchall()
+
+    def copy_to(self, path: Path) -> None:
+        """A copy as of one moment, which holds up no writer."""
+        self.run("VACUUM INTO ?", str(path))
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -48,6 +57,5 @@ class Database:
                 f"{path} has schema {version}, from a later Hepanode; this one knows {len(MIGRATIONS)}"
             )
         for number, script in enumerate(MIGRATIONS[version:], version + 1):
-            self._connection.executescript(
-                f"BEGIN IMMEDIATE; {script} PRAGMA user_version = {number}; COMMIT;"
-            )
+            with self._connection:  # a step that fails is rolled back whole
+                self._connection.executescript(f"BEGIN IMMEDIATE; {script} PRAGMA user_version = {number};")

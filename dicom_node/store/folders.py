@@ -2,13 +2,18 @@
 
 import fcntl
 import hashlib
+import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
 
 from analysis.disk import make_folder
 from analysis.errors import SetupError
+
+LOCK = "node.lock"
 
 
 def safe_name(uid: str) -> str:
@@ -33,16 +38,39 @@ class DataFolder:
     def image(self, study: int, sop_uid: str) -> Path:
         return self.images(study) / f"{safe_name(sop_uid)}.dcm"
 
+    def results(self, study: int) -> Path:
+        return self.root / "results" / str(study)
+
     def result(self, study: int, version: int) -> Path:
-        return self.root / "results" / str(study) / f"v{version}"
+        return self.results(study) / f"v{version}"
+
+    def free_gb(self) -> float:
+        return shutil.disk_usage(self.root).free / 1e9
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Keep a second node out. The kernel drops the lock however the process ends."""
         make_folder(self.root)
-        with (self.root / "node.lock").open("a") as handle:
-            try:
-                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError as error:
-                raise SetupError(f"Another node is already running on {self.root}") from error
-            yield
+        self.root.chmod(0o700)
+        with (self.root / LOCK).open("a") as handle:
+            # `is_claimed` holds the lock for an instant, which must not look like a node.
+            for _ in range(10):
+                if _lock(handle, fcntl.LOCK_EX):
+                    yield
+                    return
+                time.sleep(0.02)
+        raise SetupError(f"Another node is already running on {self.root}")
+
+    def is_claimed(self) -> bool:
+        if not (self.root / LOCK).exists():
+            return False
+        with (self.root / LOCK).open() as handle:
+            return not _lock(handle, fcntl.LOCK_SH)
+
+
+def _lock(handle: TextIO, mode: int) -> bool:
+    try:
+        fcntl.flock(handle, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -8,44 +8,76 @@ MIGRATIONS = (
         patient_id TEXT NOT NULL,
         accession TEXT NOT NULL,
         study_date TEXT NOT NULL,
-        indications TEXT NOT NULL,          -- JSON list: what the route declares
+        indications TEXT NOT NULL,           -- JSON: for each recipe, who confirmed its indication
         state TEXT NOT NULL,
-        opened REAL NOT NULL,               -- when the latest batch of images began to arrive
+        opened REAL NOT NULL,                -- when the latest batch of images began to arrive
         changed REAL NOT NULL,
         due REAL NOT NULL DEFAULT 0,
         failures INTEGER NOT NULL DEFAULT 0,
         repeated INTEGER NOT NULL DEFAULT 0, -- whether that batch held images that were already here
+        by_hand INTEGER NOT NULL DEFAULT 0,  -- whether an operator asked for this analysis
+        spooled INTEGER NOT NULL DEFAULT 1,  -- whether any images are here
+        purged INTEGER NOT NULL DEFAULT 0,   -- whether retention has ever removed its images
+        seconds REAL,                        -- how long the latest analysis took
         reason TEXT,
-        series TEXT NOT NULL DEFAULT '[]'   -- JSON list: each series, and why it was passed over
+        series TEXT NOT NULL DEFAULT '[]'    -- JSON: each series, and why it was passed over
     );
     CREATE INDEX studies_by_state ON studies (state, due);
+    CREATE INDEX studies_spooled ON studies (changed) WHERE spooled;
+    -- Every ID that a study has come under, so that erasing a patient misses none.
+    CREATE TABLE patients (
+        patient_id TEXT NOT NULL,
+        issuer TEXT NOT NULL,
+        study INTEGER NOT NULL REFERENCES studies ON DELETE CASCADE,
+        PRIMARY KEY (patient_id, issuer, study)
+    );
+    CREATE INDEX patients_by_study ON patients (study);
     CREATE TABLE results (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         study INTEGER NOT NULL REFERENCES studies ON DELETE CASCADE,
         version INTEGER NOT NULL,
-        content TEXT NOT NULL,              -- as in result.json
-        returned REAL NOT NULL DEFAULT 0,   -- when a sender last routed one of its objects back to us
+        created REAL NOT NULL,
+        returned REAL NOT NULL DEFAULT 0,    -- when a sender last routed one of its objects back to us
+        whole INTEGER NOT NULL DEFAULT 1,    -- whether more than its SR is still kept
+        content TEXT NOT NULL,               -- as in result.json
         UNIQUE (study, version)
     );
+    CREATE INDEX results_whole ON results (created) WHERE whole;
     CREATE TABLE objects (
         uid TEXT PRIMARY KEY,
         result INTEGER NOT NULL REFERENCES results ON DELETE CASCADE,
         kind TEXT NOT NULL,
-        sop_class TEXT NOT NULL
+        sop_class TEXT NOT NULL,
+        series_uid TEXT NOT NULL
     );
     CREATE INDEX objects_by_result ON objects (result);
     CREATE TABLE deliveries (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         object TEXT NOT NULL REFERENCES objects ON DELETE CASCADE,
         destination TEXT NOT NULL,
-        ae_title TEXT NOT NULL,
-        due REAL NOT NULL,
+        address TEXT NOT NULL,               -- its AE title or URL, to know it again under another name
+        state TEXT NOT NULL,
+        due REAL,                            -- NULL once nothing is left to do
         delivered REAL,
         failures INTEGER NOT NULL DEFAULT 0,
         repeats INTEGER NOT NULL DEFAULT 0,
+        asks INTEGER NOT NULL DEFAULT 0,     -- requests for storage commitment
+        transaction_uid TEXT,
         problem TEXT,
         UNIQUE (object, destination)
     );
-    CREATE INDEX deliveries_waiting ON deliveries (destination, due) WHERE delivered IS NULL;
+    CREATE INDEX deliveries_open ON deliveries (destination, due) WHERE due IS NOT NULL;
+    -- It names jobs and never patients, so that it can outlive an erasure.
+    CREATE TABLE audit (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        time REAL NOT NULL,
+        actor TEXT NOT NULL,
+        action TEXT NOT NULL,
+        job INTEGER,
+        detail TEXT NOT NULL
+    );
+    CREATE INDEX audit_by_job ON audit (job);
+    CREATE TRIGGER audit_no_update BEFORE UPDATE ON audit BEGIN SELECT raise(ABORT, 'append only'); END;
+    CREATE TRIGGER audit_no_delete BEFORE DELETE ON audit BEGIN SELECT raise(ABORT, 'append only'); END;
     """,
 )

@@ -6,6 +6,8 @@ from pathlib import Path
 from analysis.disk import write_file
 from analysis.errors import SetupError
 from analysis.plain import Plain
+from dicom_node.config import Config
+from dicom_node.store.folders import DataFolder
 from models.bundle import FILE_NAME, Bundle
 
 
@@ -59,3 +61,12 @@ class Shelf:
 def refuse_test_material(what: str, *, test_only: bool, allowed: bool) -> None:
     if test_only and not allowed:
         raise SetupError(f"{what} is for tests only; to use it all the same, set allow_test_material = true")
+
+
+def active_models(config: Config) -> tuple[Bundle, ...]:
+    models = Shelf(DataFolder(config.data_dir).models).active()
+    for model in models:
+        refuse_test_material(
+            f"The model {model.name}", test_only=model.test_only, allowed=config.allow_test_material
+        )
+    return models

@@ -1,13 +1,16 @@
 """The job table: one row for each study, and the moves between its states."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
-from dicom_node.clock import Clock
-from dicom_node.results.result import SeriesNote
+from dicom_node.clock import DAY, Clock, local_time
 from dicom_node.store.database import Database
+
+if TYPE_CHECKING:
+    from dicom_node.results.result import SeriesNote
 
 
 class State(StrEnum):
@@ -23,6 +26,7 @@ class State(StrEnum):
 class StudyKey:
     uid: str
     patient_id: str
+    issuer: str
     accession: str
     study_date: str
 
@@ -31,10 +35,13 @@ class StudyKey:
 class Job:
     study: int
     patient_id: str
-    indications: list[str]
+    study_date: str
+    indications: dict[str, str]
     failures: int
     opened: float
     repeated: bool
+    by_hand: bool
+    purged: bool
 
 
 @dataclass(frozen=True)
@@ -42,62 +49,71 @@ class Studies:
     database: Database
     clock: Clock
 
-    def open(self, key: StudyKey, indications: Sequence[str], *, names_patient: bool) -> int:
-        """Note that images are arriving, for a new study or one in any state."""
+    def open(self, key: StudyKey, indications: Mapping[str, str], *, names_patient: bool) -> int:
+        """Note that images are arriving. An indication stays confirmed unless the patient changes."""
         (row,) = self.database.run(
             """INSERT INTO studies (uid, patient_id, accession, study_date, indications, state, opened,
                 changed) VALUES (?, ?, ?, ?, ?, ?, ?7, ?7)
             ON CONFLICT (uid) DO UPDATE SET patient_id = iif(?8, ?2, patient_id),
                 accession = iif(?8, ?3, accession), study_date = iif(?8, ?4, study_date),
-                indications = ?5, state = ?6, opened = ?7, changed = ?7, failures = 0, reason = NULL
+                indications = iif(?8 AND patient_id != ?2, ?5, json_patch(?5, indications)),
+                opened = iif(state = ?6, opened, ?7), state = ?6, changed = ?7,
+                failures = 0, reason = NULL, spooled = 1
             RETURNING id""",
             *(key.uid, key.patient_id, key.accession, key.study_date),
-            *(json.dumps(list(indications)), State.RECEIVING, self.clock(), names_patient),
+            *(json.dumps(indications), State.RECEIVING, self.clock(), names_patient),
         )
-        return int(row["id"])
+        self.database.run(
+            "INSERT OR IGNORE INTO patients VALUES (?, ?, ?)", key.patient_id, key.issuer, row[0]
+        )
+        return int(row[0])
+
+    def arriving(self, opened_before: float) -> dict[str, int]:
+        rows = self.database.run(
+            "SELECT uid, id FROM studies WHERE state = ? AND opened <= ?", State.RECEIVING, opened_before
+        )
+        return {row["uid"]: row["id"] for row in rows}
 
     def requeue_interrupted(self) -> None:
         """For a moment when nothing is being analysed: a restart or a full disk left any such row behind."""
         self.database.run("UPDATE studies SET state = ? WHERE state = ?", State.QUEUED, State.ANALYSING)
 
-    def arriving(self) -> dict[str, int]:
-        rows = self.database.run("SELECT uid, id FROM studies WHERE state = ?", State.RECEIVING)
-        return {row["uid"]: row["id"] for row in rows}
-
-    def enqueue(self, study: int, *, repeated: bool) -> None:
+    def enqueue(self, study: int, *, repeated: bool = False, by_hand: bool = False) -> None:
         self.database.run(
-            "UPDATE studies SET state = ?, due = ?2, changed = ?2, repeated = ? WHERE id = ?",
-            *(State.QUEUED, self.clock(), repeated, study),
+            """UPDATE studies SET state = ?, due = ?2, changed = ?2, repeated = ?, by_hand = by_hand OR ?,
+            failures = 0 WHERE id = ?""",
+            *(State.QUEUED, self.clock(), repeated, by_hand, study),
         )
 
     def claim(self) -> Job | None:
+        """Today's and yesterday's studies go ahead of a backlog, but no study waits for more than a day."""
+        now = self.clock()
         rows = self.database.run(
-            """UPDATE studies SET state = ?, changed = ?2
-            WHERE id = (SELECT id FROM studies WHERE state = ? AND due <= ?2 ORDER BY due LIMIT 1)
-            RETURNING id, patient_id, indications, failures, opened, repeated""",
-            *(State.ANALYSING, self.clock(), State.QUEUED),
+            """UPDATE studies SET state = ?, changed = ?2 WHERE id = (
+                SELECT id FROM studies WHERE state = ? AND due <= ?2
+                ORDER BY by_hand OR study_date >= ? OR study_date = '' OR due < ? DESC, due LIMIT 1
+            ) RETURNING id AS study, patient_id, study_date, indications, failures, opened, repeated, by_hand,
+                purged""",
+            *(State.ANALYSING, now, State.QUEUED, f"{local_time(now - DAY):%Y%m%d}", now - DAY),
         )
-        if not rows:
-            return None
-        study, patient_id, indications, failures, opened, repeated = rows[0]
-        return Job(study, patient_id, json.loads(indications), failures, opened, bool(repeated))
+        return Job(**{**rows[0], "indications": json.loads(rows[0]["indications"])}) if rows else None
 
-    def finish(self, job: Job, state: State, reason: str | None, series: Sequence[SeriesNote]) -> bool:
+    def finish(self, job: Job, state: State, reason: str | None, series: Sequence["SeriesNote"]) -> bool:
         """False if late images reopened the study meanwhile, which makes this analysis out of date."""
         notes = json.dumps([note.model_dump() for note in series])
         return bool(
             self.database.run(
-                """UPDATE studies SET state = ?, reason = ?, series = ?, changed = ?
-                WHERE id = ? AND state = ? RETURNING id""",
+                """UPDATE studies SET state = ?, reason = ?, series = ?, seconds = ?4 - changed, changed = ?4,
+                by_hand = 0 WHERE id = ? AND state = ? RETURNING id""",
                 *(state, reason, notes, self.clock(), job.study, State.ANALYSING),
             )
         )
 
-    def fail(self, job: Job, reason: str, retry_in: float | None) -> None:
-        """Count a failed attempt. Without `retry_in` the study is set aside."""
+    def fail(self, job: Job, reason: str, failures: int, retry_in: float | None) -> None:
+        """Without `retry_in` the study is set aside."""
         self.database.run(
-            """UPDATE studies SET state = ?, reason = ?, failures = failures + 1, changed = ?3, due = ?3 + ?
+            """UPDATE studies SET state = ?, reason = ?, failures = ?, changed = ?4, due = ?4 + ?
             WHERE id = ? AND state = ?""",
             State.FAILED if retry_in is None else State.QUEUED,
-            *(reason, self.clock(), retry_in or 0, job.study, State.ANALYSING),
+            *(reason, failures, self.clock(), retry_in or 0, job.study, State.ANALYSING),
         )

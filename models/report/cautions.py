@@ -35,9 +35,7 @@ def about_performance(
         )
     if not found.intercept.low <= 0 <= found.intercept.high:
         direction = "low" if found.intercept.value > 0 else "high"
-        cautions.append(
-            f"The probabilities are too {direction} on average; `hepanode model recalibrate` corrects that."
-        )
+        cautions.append(f"The probabilities are too {direction} on average; recalibrating corrects that.")
     if predictions.far.mean() > MOST_FAR:
         cautions.append(
             f"The node would withhold {predictions.far.mean():.1%} of these scans as far from the training data."

@@ -32,7 +32,9 @@ def training_page(trained: Trained) -> Page:
     bundle, data, nested, split = trained.bundle, trained.data, trained.nested, trained.split
     found, cohorts = nested.headline(), {"Development": nested.cohort}
     participants: Blocks = [_by_outcome(bundle, nested.cohort)]
-    external: Blocks = ["There is no external test set. Use `hepanode model evaluate` when you have one."]
+    external: Blocks = [
+        "There is no external test set. When you have one, use the command hepanode model evaluate."
+    ]
     if trained.external:
         cohorts["External"] = trained.external.cohort
         participants.append(tables.baseline("The development and external sets.", cohorts))

@@ -157,14 +157,16 @@ def subgroups(predictions: Predictions) -> Grid:
     if np.isfinite(ages).any():
         middle = np.nanmedian(ages)
         groups |= {f"Under {middle:g} years": ages < middle, f"{middle:g} years or older": ages >= middle}
-    centres = sorted({record.centre for record in records} - {""})
+    centres = sorted({record.centre.title() for record in records} - {""})
     groups |= {
-        f"Centre {name}": np.array([r.centre == name for r in records]) for name in centres if centres[1:]
+        f"Centre {name}": np.array([r.centre.title() == name for r in records])
+        for name in centres
+        if centres[1:]
     }
     rows = [
         [name, f"{p.patients} ({p.events})", interval(p.auc), interval(p.intercept)]
         for name, among in groups.items()
-        if (p := predictions.performance("radiomics", among))
+        if not among.all() and (p := predictions.performance("radiomics", among))
     ]
     return Grid(
         "The radiomics model in subgroups.",

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import re
+import unicodedata
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -122,17 +123,22 @@ def _shown(value: object, number_format: str | None) -> str:
     return "" if value is None else str(value)
 
 
+def _tidy(cell: str) -> str:
+    """On one line, and with full-width letters and digits as ordinary ones."""
+    return " ".join(unicodedata.normalize("NFKC", cell).split())
+
+
 def _check_size(path: Path, size: int) -> None:
     if size > LARGEST_BYTES:
         raise Declined(f"{path} holds more than the limit of {LARGEST_BYTES:,} bytes")
 
 
 def _below_header(path: Path, table: list[list[str]], start: int, separator: str) -> Sheet:
-    header = [cell.strip() for cell in table[start]]
+    header = [_tidy(cell) for cell in table[start]]
     named = [index for index, name in enumerate(header) if name]
     rows, lines, problems = [], [], []
     for line, cells in enumerate(table[start + 1 :], start + 2):
-        cells = [cell.strip() for cell in cells]
+        cells = [_tidy(cell) for cell in cells]
         if separator and any(cells[len(header) :]):
             problems.append(f"row {line} has {len(cells)} cells, but the header has {len(header)}")
         elif any(cells) and cells != header:

@@ -65,7 +65,7 @@ def test_a_result_whose_series_turns_out_unsuitable_is_withdrawn_on_the_picture_
     outcome = again(first, tmp_path, changed(first[0], SeriesDescription="VNC"))
     assert [item.kind.name for item in outcome.written] == ["SR", "SUMMARY"]
     assert "computed image" in outcome.result.failure
-    assert outcome.result.replaces.report_uid == first[1].report_uid
+    assert outcome.result.replaces.report_uid == dcmread(first[2] / "sr.dcm").SOPInstanceUID
     assert answer(tmp_path / "ct", tmp_path / "third", previous=outcome.result).result is None
 
 
@@ -90,3 +90,29 @@ def test_a_feature_that_cannot_be_computed_withholds_the_probability_alone(tmp_p
     result = answer(saved(slices_of(image), tmp_path / "ct"), tmp_path, models=[model]).result
     assert result.risks[0].withheld == ("the liver could not be measured as the model needs",)
     assert len(result.measurements) == 9
+
+
+def test_the_same_result_made_twice_has_the_same_uids_and_another_has_not(first, tmp_path):
+    def uids(folder):
+        return {dcmread(path).SOPInstanceUID for path in folder.glob("*.dcm")}
+
+    answer(first[2] / "ct", tmp_path / "same")
+    answer(first[2] / "ct", tmp_path / "other", models=())
+    assert uids(tmp_path / "same") == uids(first[2])
+    assert len(uids(tmp_path / "other") | uids(first[2])) == 6
+
+
+def test_a_newly_confirmed_indication_releases_the_probability(first, tmp_path):
+    withheld = answer(first[2] / "ct", tmp_path, indication=None).result
+    assert answer(first[2] / "ct", tmp_path, indication=None, previous=withheld).result is None
+    assert answer(first[2] / "ct", tmp_path, previous=withheld).result.risks[0].probability > 0
+
+
+def test_a_retry_gives_a_new_version_only_if_something_differs(first, tmp_path):
+    assert again(first, tmp_path, first[0], afresh=True).result is None
+    assert again(first, tmp_path, first[0], afresh=True, models=()).result.version == 2
+
+
+def test_stray_images_after_retention_do_not_replace_a_good_result(first, tmp_path):
+    assert again(first, tmp_path, first[0][10:40], purged=True).result is None
+    assert again(first, tmp_path, changed(first[0], PatientAge="012Y"), purged=True).result.version == 2

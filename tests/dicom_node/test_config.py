@@ -8,6 +8,7 @@ from analysis.plain import Plain
 from dicom_node.config import Config
 from tests.support.node import write_config
 
+EXAMPLES = "weights|pacs|routes|oldest|certificate|key|trusted|name|url|authorization|scheduler"
 SAMPLE = Path(__file__).parents[2] / "config/hepanode.toml"
 
 
@@ -18,10 +19,10 @@ def keys_of(settings):
 
 def test_the_sample_shows_every_key_with_its_true_default(tmp_path):
     text = SAMPLE.read_text()
-    (tmp_path / "all.toml").write_text(re.sub(r"^# (?!weights|pacs)(\w+ = )", r"\1", text, flags=re.M))
+    (tmp_path / "all.toml").write_text(re.sub(rf"^# (?!{EXAMPLES})(\w+ = )", r"\1", text, flags=re.M))
     config = Config.read(SAMPLE)
     assert Config.read(tmp_path / "all.toml") == config
-    assert [key for key in keys_of(config) if not re.search(rf"^(# |\[\[)?{key}( = |\]\])", text, re.M)] == []
+    assert [key for key in keys_of(config) if not re.search(rf"^(# )?\[*{key}( = |\])", text, re.M)] == []
 
 
 @pytest.mark.parametrize(
@@ -33,6 +34,9 @@ def test_the_sample_shows_every_key_with_its_true_default(tmp_path):
         ({"listener": {"ae_title": "A" * 17}}, "listener.ae_title: an AE title has 1 to 16"),
         ({"listener": {"indications": ["stones"]}}, r"listener.indications\[1\]: 'stones' is not one of he"),
         ({"senders": [{"ae_title": "PACS"}]}, r"senders\[1\].host: this key is required"),
+        ({"listener": {"tls": True}}, r"a \[tls\] section"),
+        ({"destinations": [{"name": "x", "host": "pacs"}]}, "either ae_title, host and port, or url"),
+        ({"cluster": {"scheduler": "tcp://plain:8786"}}, "cluster.scheduler"),
         ({"segmentation": {"engine": "quick"}}, "segmentation.engine: Input should be 'fast' or"),
     ],
 )

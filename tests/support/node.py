@@ -14,7 +14,7 @@ from pynetdicom import evt
 from dicom_node.config import Config
 from dicom_node.demo import WEIGHTS
 from dicom_node.demo.pacs import free_port
-from dicom_node.network.entity import NO_DELAY, accept_storage, new_entity
+from dicom_node.network.entity import TUNING, accept_storage, new_entity
 from dicom_node.store.database import Database
 from dicom_node.store.overview import list_jobs, show_job
 
@@ -29,7 +29,16 @@ def wait_for(condition, seconds=90):
 
 def toml_text(settings):
     def pairs(table):
-        return [f"{key} = {json.dumps(value, default=str)}" for key, value in table.items()]
+        return [f"{key} = {inline(value)}" for key, value in table.items()]
+
+    def inline(value):
+        if isinstance(value, dict):
+            return "{" + ", ".join(pairs(value)) + "}"
+        return (
+            f"[{', '.join(map(inline, value))}]"
+            if isinstance(value, list)
+            else json.dumps(value, default=str)
+        )
 
     nested = {key: value for key, value in settings.items() if isinstance(value, dict | list)}
     lines = pairs({key: value for key, value in settings.items() if key not in nested})
@@ -47,6 +56,7 @@ def write_config(folder, pacs_port=1, **changes):
         "senders": [{"ae_title": "PACS", "host": "127.0.0.1"}],
         "destinations": [{"name": "pacs", "ae_title": "PACS", "host": "127.0.0.1", "port": pacs_port}],
         "segmentation": {"weights": WEIGHTS},
+        "limits": {"free_disk_gb": 0.01},
         "jobs": {"first_retry_seconds": 0.2, "longest_retry_seconds": 0.5},
     }
     for key, value in changes.items():
@@ -62,7 +72,7 @@ def association_to(port, datasets=(), calling="PACS", called="HEPANODE", **optio
     entity.add_requested_context("1.2.840.10008.1.1")
     for sop_class, syntax in {(d.SOPClassUID, d.file_meta.TransferSyntaxUID) for d in datasets}:
         entity.add_requested_context(sop_class, syntax)
-    association = entity.associate("127.0.0.1", port, ae_title=called, evt_handlers=[NO_DELAY], **options)
+    association = entity.associate("127.0.0.1", port, ae_title=called, evt_handlers=[TUNING], **options)
     try:
         yield association
     finally:
@@ -75,7 +85,8 @@ def send(port, datasets, **options):
 
 
 class Node:
-    def __init__(self, config_file, env=None):
+    def __init__(self, config_file, env=None, prefix=()):
+        self.prefix = prefix
         self.file, self.config, self.env = config_file, Config.read(config_file), env
         self.log_file = config_file.with_name("node.log")
         self.port = self.config.listener.port
@@ -93,7 +104,7 @@ class Node:
     def start(self):
         with self.log_file.open("a") as log:
             before = self.log.count("Ready")
-            command = [sys.executable, "-m", "dicom_node", "serve", "--config", self.file]
+            command = [*self.prefix, sys.executable, "-m", "dicom_node", "serve", "--config", self.file]
             self.process = subprocess.Popen(command, stdout=log, stderr=log, env=self.env)
         wait_for(lambda: self.log.count("Ready") > before or self.process.poll() is not None)
         assert self.process.poll() is None, self.log
@@ -112,7 +123,7 @@ class Node:
 
     def job(self, datasets):
         with closing(Database(self.config.data_dir / "hepanode.db")) as database:
-            jobs = (show_job(database, row["id"]) for row in list_jobs(database, None, 1000))
+            jobs = (show_job(database, row["id"]) for row in list_jobs(database, None, None, 10000))
             return next(job for job in jobs if job["uid"] == datasets[0].StudyInstanceUID)
 
     def wait_for_state(self, datasets, state):
@@ -124,18 +135,26 @@ class Pacs:
     """`statuses` maps a modality to the status that it is answered with."""
 
     port: int = field(default_factory=free_port)
+    refuses: tuple = ()
     statuses: dict = field(default_factory=dict)
     offered: list = field(default_factory=list)
     stored: list = field(default_factory=list)
 
     def __enter__(self):
         self.entity = new_entity("PACS")
-        handlers = [(evt.EVT_REQUESTED, accept_storage), (evt.EVT_C_STORE, self._store)]
+        handlers = [(evt.EVT_REQUESTED, self._negotiate), (evt.EVT_C_STORE, self._store)]
         self.entity.start_server(("127.0.0.1", self.port), block=False, evt_handlers=handlers)
         return self
 
     def __exit__(self, *_):
         self.entity.shutdown()
+
+    def _negotiate(self, event):
+        accept_storage(event)
+        acceptor = event.assoc.acceptor
+        acceptor.supported_contexts = [
+            c for c in acceptor.supported_contexts if c.abstract_syntax not in self.refuses
+        ]
 
     def _store(self, event):
         dataset = event.dataset

@@ -22,8 +22,9 @@ class Orthanc:
 
     def upload(self, paths):
         """Returns Orthanc's id of the last file's study."""
-        for path in paths:
-            stored = self.web.post("/instances", content=path.read_bytes()).raise_for_status().json()
+        for path in paths:  # on a connection that is kept open, each answer is delayed by 40 ms
+            reply = self.web.post("/instances", content=path.read_bytes(), headers={"Connection": "close"})
+            stored = reply.raise_for_status().json()
         return stored["ParentStudy"]
 
     def route(self, study):

@@ -38,7 +38,8 @@ def errors_in(report):
 def dciodvfy(path):
     report = run("dciodvfy", path)
     assert any(
-        name in report.splitlines() for name in ("Segmentation", "EnhancedSR", "SCImage", "CTImage")
+        name in report.splitlines()
+        for name in ("Segmentation", "EnhancedSR", "SCImage", "EncapsulatedPDF", "KeyObjectSelectionDocument")
     ), report
     return errors_in(report)
 

@@ -27,6 +27,7 @@ from dicom_node.request import Request
 from models.bundle import Bundle, Predictor, Term
 
 WHEN = datetime(2026, 3, 4, 9, 30, tzinfo=UTC)
+PATIENT = {"PatientName": "Secretname^Erika", "PatientID": "SECRETID77"}
 DEMO_CONFIG = Config(data_dir=Path("unused"), segmentation=Segmentation(weights=WEIGHTS))
 MODEL = Bundle(
     recipe="he",
@@ -53,6 +54,11 @@ def phantom(enhancement=0.0):
 
 def slices_of(image=None, **attributes):
     return as_dicom(phantom().image if image is None else image, WHEN, **attributes)
+
+
+def slab(**attributes):
+    """Part of the liver: quick to analyse."""
+    return slices_of(phantom().image.crop(np.s_[28:42, 35:98, 20:83]), **PATIENT | attributes)
 
 
 def saved(slices, folder):
@@ -134,18 +140,6 @@ class KnownLabels:
         return classes if part is SCOUT else classes * ((classes < 50) == (part is ORGANS))
 
 
-def answer(
-    folder,
-    out,
-    *,
-    outliner=None,
-    models=(MODEL,),
-    indication="the test",
-    previous=None,
-    patient_id=None,
-    config=DEMO_CONFIG,
-):
-    request = Request(
-        folder, out, tuple(models), {"he": indication} if indication else {}, previous, patient_id
-    )
+def answer(folder, out, *, outliner=None, models=(MODEL,), indication="the test", config=DEMO_CONFIG, **more):
+    request = Request(folder, out, tuple(models), {"he": indication} if indication else {}, **more)
     return answer_study(request, config, outliner or NetworkOutliner(KnownLabels(phantom().labels)), WHEN)

@@ -61,7 +61,7 @@ def test_the_bundle_the_metrics_and_the_report_tell_one_story(model):
     assert re.search(r'class="lead">(.*?)<', page)[1].startswith(f"AUC {found['cv_auc']:.2f} (95% interval")
     for part in (
         "Too few events|Cumulative incidence|Lost before the horizon|Patients by outcome|paired DeLong|unpaired DeLong|"
-        "confusion matrix|Brier|IDI|decision curves|λ-min|score by outcome|SHAP|apparent|&lt;b&gt;North|Skipped: there"
+        "confusion matrix|Brier|IDI|decision curves|λ-min|score by outcome|SHAP|apparent|&lt;B&gt;North|Skipped: there"
     ).split("|"):
         assert part in page
     assert re.findall(r'(?:src|href)="(?!data:|#)', page) == []

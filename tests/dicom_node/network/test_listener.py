@@ -1,7 +1,7 @@
 """The listener and reception on real sockets and SQLite, with a clock that the test moves."""
 
 import socket
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import numpy as np
@@ -15,10 +15,8 @@ from dicom_node.config import Config
 from dicom_node.intake.reception import Reception
 from dicom_node.network.entity import new_entity
 from dicom_node.network.listener import listening
-from dicom_node.store.database import Database
 from dicom_node.store.folders import DataFolder
-from dicom_node.store.results import Results
-from dicom_node.store.studies import Studies
+from dicom_node.store.store import open_store
 from tests.support import outside
 from tests.support.node import association_to, send, wait_for, write_config
 from tests.support.scans import slices_of
@@ -33,17 +31,22 @@ def small_series(**attributes):
 @pytest.fixture
 def node(tmp_path):
     senders = [{"ae_title": "PACS", "host": "localhost"}, {"ae_title": "ELSEWHERE", "host": "127.0.0.2"}]
-    config = Config.read(write_config(tmp_path, senders=senders))
-    folder, node = (
-        DataFolder(config.data_dir),
-        SimpleNamespace(now=1000.0, config=config, port=config.listener.port),
+    changes = {"listener": {"quiet_seconds": 30, "routes": [{"ae_title": "PLAIN"}]}, "senders": senders}
+    config = Config.read(
+        write_config(tmp_path, limits={"instance_mb": 1, "series_images": 4, "associations": 3}, **changes)
     )
-    with folder.claimed(), closing(Database(folder.database)) as database:
-        node.studies, node.folder = Studies(database, lambda: node.now), folder
-        node.reception = Reception(folder, node.studies, Results(database, node.studies.clock), 30)
-        node.spooled = lambda: list(folder.root.glob("spool/*/*"))
-        with listening(config.listener, config.senders, node.reception.receive):
+    node = SimpleNamespace(now=1000.0, config=config, port=config.listener.port)
+    with open_store(config, lambda: node.now) as store:
+        node.studies, node.folder, node.reception = store.studies, store.folder, Reception(store)
+        node.spooled = lambda: list(store.folder.root.glob("spool/*/*"))
+        with listening(config, node.reception.receive):
             yield node
+
+
+def queued(node):
+    node.now += 30
+    wait_for(node.reception.queue_ready)
+    return node.studies.claim()
 
 
 @pytest.mark.parametrize(
@@ -63,7 +66,7 @@ def test_only_a_configured_title_at_its_address_gets_in(node, titles, reason):
 
 
 def test_a_fault_in_the_check_rejects(node, monkeypatch):
-    monkeypatch.setattr("dicom_node.network.listener._is_sender", lambda *_: 1 / 0)
+    monkeypatch.setattr("dicom_node.network.listener._is_one_of", lambda *_: 1 / 0)
     with association_to(node.port) as association:
         assert association.is_rejected
 
@@ -130,11 +133,47 @@ def test_an_image_that_cannot_be_written_is_not_acknowledged(node):
     assert send(node.port, small_series()[:1]) == [0]
 
 
-def test_port_checks_do_not_lock_a_sender_out(node):
+def test_port_checks_and_stalled_connections_do_not_lock_a_sender_out(node):
     with ExitStack() as checks:
-        for _ in range(12):
-            checks.enter_context(socket.create_connection(("127.0.0.1", node.port)))
+        for count in range(300):
+            connection = checks.enter_context(socket.create_connection(("127.0.0.1", node.port)))
+            connection.sendall(b"\x01\x00" * (count < 5))  # the start of a request, and no more
         assert send(node.port, small_series()) == [0, 0, 0]
+
+
+def test_input_past_a_limit_is_refused_at_once(node):
+    series = {"StudyInstanceUID": uid.generate_uid(), "SeriesInstanceUID": uid.generate_uid()}
+    assert send(node.port, small_series(**series) + small_series(**series)) == [0] * 4 + [0xC000] * 2
+    assert send(node.port, slices_of(Volume.axial(np.zeros((1, 1024, 1024), np.int16), (1, 1, 1)))) == [None]
+    assert len(node.spooled()) == 4
+    with ExitStack() as held:
+        wait_for(lambda: not any(s.is_open() for a in node.reception._arriving.values() for s in a.sources))
+        *fitting, extra = (held.enter_context(association_to(node.port)) for _ in range(4))
+        assert all(association.is_established for association in fitting)
+        assert extra.acceptor.primitive.result_str == "Rejected Transient"
+
+
+def test_on_low_disk_it_answers_a700_and_recovers_unaided(node, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(DataFolder, "free_gb", lambda _: 0.001)
+        assert send(node.port, small_series()) == [0xA700] * 3
+    assert (send(node.port, small_series()), len(node.spooled())) == ([0] * 3, 3)
+
+
+def test_each_called_title_has_its_indications_and_they_hold_until_the_patient_changes(node):
+    study = {"StudyInstanceUID": uid.generate_uid()}
+    steps = [("PLAIN", "A", []), ("HEPANODE", "A", ["he"]), ("PLAIN", "A", ["he"]), ("PLAIN", "B", [])]
+    for called, patient, expected in steps:
+        send(node.port, small_series(PatientID=patient, **study), called=called)
+        assert list(queued(node).indications) == expected
+
+
+def test_an_association_that_stays_open_for_ever_does_not_hold_a_study_for_ever(node):
+    image = small_series()[0]
+    with association_to(node.port, [image]) as association:
+        association.send_c_store(image)
+        node.now += 330
+        assert node.reception.queue_ready() == [1]
 
 
 def test_a_study_is_ready_once_quiet_and_hung_up_and_late_images_reopen_it(node):
@@ -142,20 +181,20 @@ def test_a_study_is_ready_once_quiet_and_hung_up_and_late_images_reopen_it(node)
     with association_to(node.port, [first]) as association:
         association.send_c_store(first)
         node.now += 100
-        assert node.reception.queue_quiet() == 0
+        assert node.reception.queue_ready() == []
         association.send_c_store(second)
     node.now += 29
-    wait_for(lambda: not any(c.is_alive() for a in node.reception._arriving.values() for c in a.carriers))
-    assert node.reception.queue_quiet() == 0
+    wait_for(lambda: not any(s.is_open() for a in node.reception._arriving.values() for s in a.sources))
+    assert node.reception.queue_ready() == []
     node.now += 1
-    assert node.reception.queue_quiet() == 1
+    assert node.reception.queue_ready() == [1]
     job = node.studies.claim()
-    assert job.indications == ["he"]
+    assert list(job.indications) == ["he"]
 
     send(node.port, [late])
     assert not node.studies.finish(job, "answered", None, [])
     node.now += 30
-    wait_for(node.reception.queue_quiet)
+    wait_for(node.reception.queue_ready)
     assert (node.studies.claim().study, len(node.spooled())) == (job.study, 3)
 
 
@@ -164,13 +203,13 @@ def test_the_latest_ct_image_says_whose_study_it_is(node):
     send(node.port, [*small_series(PatientID="WRONG", **study), *small_series(PatientID="RIGHT", **study)])
     send(node.port, small_series(PatientID="", Modality="SR", **study))
     node.now += 30
-    wait_for(node.reception.queue_quiet)
+    wait_for(node.reception.queue_ready)
     assert node.studies.claim().patient_id == "RIGHT"
 
 
 def test_a_port_in_use_is_named(node):
     with (
         pytest.raises(SetupError, match=f"{node.port}: Address already in use"),
-        listening(node.config.listener, [], None),
+        listening(node.config, None),
     ):
         pass

@@ -13,16 +13,7 @@ from dicom_node.store.shelf import Shelf
 from models.bundle import Bundle
 from tests.support.node import Node, Pacs, wait_for, write_config
 from tests.support.reports import numbers, words
-from tests.support.scans import phantom, slices_of
-
-PATIENT = {"PatientName": "Secretname^Erika", "PatientID": "SECRETID77"}
-
-
-def slab(**attributes):
-    """Part of the liver: quick to analyse."""
-    return slices_of(
-        phantom().image.crop((slice(28, 42), slice(35, 98), slice(20, 83))), **PATIENT, **attributes
-    )
+from tests.support.scans import PATIENT, phantom, slab, slices_of
 
 
 @pytest.fixture(scope="module")
@@ -87,9 +78,9 @@ def test_the_nodes_own_output_routed_back_starts_nothing(node, pacs):
     slices = slab()
     node.send(slices)
     ours = list(pacs.wait_for(slices).values())
-    before = node.log.count("receiving")
+    before = node.log.count("Receiving")
     node.send(ours)
-    assert node.log.count("receiving") == before
+    assert node.log.count("Receiving") == before
     node.send(slices + ours)
     job = node.wait_for_state(slices, "answered")
     assert [note["images"] for note in job["series"]] == [len(slices)]

@@ -1,0 +1,1 @@
+"""What an operator can do to a node, whether or not it is running."""

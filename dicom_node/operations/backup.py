@@ -1,0 +1,45 @@
+"""A copy of the data folder that can take its place."""
+
+import shutil
+from contextlib import closing, suppress
+from pathlib import Path
+
+from analysis.disk import DRAFT_PREFIX, staged_folder
+from analysis.errors import SetupError
+from dicom_node.store.audit import Action
+from dicom_node.store.database import Database
+from dicom_node.store.folders import DataFolder
+from dicom_node.store.store import Store
+from dicom_node.store.studies import State
+
+
+def back_up(store: Store, out: Path, actor: str) -> None:
+    """The database as of one moment, with its results, the models, and the images that still await an answer."""
+    if out.exists():
+        raise SetupError(f"{out} exists already; give a new folder")
+    store.audit.record(actor, Action.BACKED_UP, None, str(out.absolute()))
+    with staged_folder(out) as draft:
+        copy = DataFolder(draft)
+        store.database.copy_to(copy.database)
+        with closing(Database(copy.database)) as snapshot:
+            snapshot.run(
+                "UPDATE studies SET spooled = 0, purged = 1 WHERE state IN (?, ?)",
+                State.ANSWERED,
+                State.DECLINED,
+            )
+            for (study,) in snapshot.run("SELECT id FROM studies WHERE spooled"):
+                _copy(store.folder.images(study), copy.images(study))
+            for study, version in snapshot.run("SELECT study, version FROM results"):
+                _copy(store.folder.result(study, version), copy.result(study, version))
+        _copy(store.folder.models, copy.models)
+
+
+def _copy(source: Path, target: Path) -> None:
+    def copy_file(file: str, to: str) -> None:
+        with suppress(FileNotFoundError):  # retention got there first, so it is no longer needed
+            shutil.copy2(file, to)
+
+    if source.exists():
+        shutil.copytree(
+            source, target, ignore=shutil.ignore_patterns(f"{DRAFT_PREFIX}*"), copy_function=copy_file
+        )

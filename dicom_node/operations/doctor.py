@@ -1,0 +1,113 @@
+"""Checking an installation from end to end."""
+
+import os
+import stat
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from analysis.errors import HepanodeError, SetupError, TryLater
+from analysis.segmentation.device import uses_cuda
+from analysis.threads import thread_count
+from dicom_node.config import Config, Destination, Peer
+from dicom_node.executors.cluster import ClusterRunner
+from dicom_node.network.commitment import COMMITMENT
+from dicom_node.network.entity import VERIFICATION
+from dicom_node.network.listener import listening
+from dicom_node.network.sender import accepts, associated
+from dicom_node.network.web import web_client
+from dicom_node.results.written import Kind
+from dicom_node.service.readiness import check_models, check_peers, check_weights
+from dicom_node.store.folders import DataFolder
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    subject: str
+    healthy: bool
+    words: str
+
+
+def examine(config: Config) -> Iterator[Diagnosis]:
+    checks: dict[str, Callable[[Config], str]] = {
+        "config": check_peers,
+        "weights": check_weights,
+        "model": check_models,
+        "data folder": _check_folder,
+        "processor": _check_processor,
+        "listener": _check_port,
+    }
+    checks |= {f"destination {peer.name}": partial(_check_destination, peer) for peer in config.destinations}
+    if pacs := config.cohort.pacs:
+        checks["archive"] = lambda config: _echo(config.cohort.ae_title, pacs, [], config)
+    for subject, check in checks.items():
+        try:
+            yield Diagnosis(subject, True, check(config))
+        except (HepanodeError, OSError) as problem:
+            yield Diagnosis(subject, False, str(problem))
+
+
+def _check_folder(config: Config) -> str:
+    root = config.data_dir
+    there = next(folder for folder in (root, *root.parents) if folder.exists())
+    if not os.access(there, os.W_OK | os.X_OK):
+        raise SetupError(f"{there} is not writable; run this as the service's user, or give it the folder")
+    if there == root and root.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
+        raise SetupError(f"other users can enter {root}, which holds patient data; run `chmod 700 {root}`")
+    free, least = DataFolder(there).free_gb(), config.limits.free_disk_gb
+    if free < least:
+        raise SetupError(
+            f"{free:.1f} GB are free, so images are refused; free up {least - free:.1f} GB or more"
+        )
+    return f"{free:.0f} GB free in {root}"
+
+
+def _check_processor(config: Config) -> str:
+    if config.cluster:
+        with ClusterRunner(config, config.cluster.scheduler).connected() as client:
+            return f"a Dask cluster of {len(client.nthreads())} worker(s)"
+    return (
+        "an NVIDIA GPU" if uses_cuda(config.segmentation.device) else f"no GPU in use; {thread_count()} cores"
+    )
+
+
+def _check_port(config: Config) -> str:
+    settings = config.listener
+    place = f"{settings.host}:{settings.port}"
+    if DataFolder(config.data_dir).is_claimed():
+        return f"the node is running on {place}"
+    if settings.host == "127.0.0.1" and not any(s.host in ("localhost", "127.0.0.1") for s in config.senders):
+        raise SetupError("no sender can reach 127.0.0.1; set listener.host to this host's address")
+    # With no peers it lets nobody in, so no image can be taken and lost.
+    with listening(config.model_copy(update={"senders": (), "destinations": ()}), lambda *_: None):
+        return f"{place} is free, and the node is not running"
+
+
+def _check_destination(destination: Destination, config: Config) -> str:
+    if peer := destination.peer:
+        kinds = [kind for kind in Kind if destination.takes(kind) and kind is not Kind.REJECTION]
+        return _echo(config.listener.ae_title, peer, kinds, config)
+    with web_client(destination, config.tls) as client:
+        status = client.get("studies", params={"StudyInstanceUID": "2.25.0"}).status_code
+    if status not in (200, 204, 405):
+        raise TryLater(f"it answers HTTP {status}; check its url and authorization_file")
+    return "it answers"
+
+
+def _echo(title: str, peer: Peer, kinds: Sequence[Kind], config: Config) -> str:
+    try:
+        with associated(title, peer, [COMMITMENT, *(kind.sop_class for kind in kinds)], config.tls) as link:
+            refused = [kind.name.lower() for kind in kinds if not accepts(link, kind.sop_class)]
+            commits = accepts(link, COMMITMENT)
+            echoed = accepts(link, VERIFICATION) and link.send_c_echo().get("Status") == 0
+    except TryLater as problem:
+        raise TryLater(
+            f"{problem}; check its AE title, host and port, and that it knows {title}"
+        ) from problem
+    if refused:
+        raise SetupError(
+            f"it does not accept {', '.join(refused)}; allow that there, or leave it out of `objects`"
+        )
+    if not echoed:
+        raise TryLater(f"it does not answer a C-ECHO; enter {title} there as a known system")
+    return "it answers an echo" + ", and offers storage commitment" * commits

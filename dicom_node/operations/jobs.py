@@ -1,0 +1,94 @@
+"""Retrying, resending and retracting one job."""
+
+import shutil
+
+from analysis.disk import draft_beside
+from analysis.errors import Declined, SetupError, TryLater
+from dicom_node.clock import local_time
+from dicom_node.results.result import Result
+from dicom_node.results.written import Kind
+from dicom_node.store.audit import Action
+from dicom_node.store.overview import show_job
+from dicom_node.store.store import Store
+from dicom_node.store.studies import State
+
+UNDER_WAY = (State.RECEIVING, State.QUEUED, State.ANALYSING)
+LONGEST_REASON = 200
+
+
+def retry(store: Store, job: int, actor: str) -> None:
+    """Analyse again, with today's model and rules. Only a result that differs is sent."""
+    with store.database.transaction():
+        _check_at_rest(store, job)
+        if not show_job(store.database, job)["spooled"]:
+            raise Declined(f"the images of job {job} have been deleted; send or submit the study again")
+        store.studies.enqueue(job, by_hand=True)
+        store.audit.record(actor, Action.RETRIED, job)
+
+
+def resend(store: Store, job: int, destination: str | None, actor: str) -> int:
+    """Queue the latest version's stored objects at once. Returns how many deliveries that makes."""
+    if store.config.shadow:
+        raise SetupError("The node is in shadow mode, in which nothing is sent")
+    destinations = [peer for peer in store.config.destinations if destination in (None, peer.name)]
+    if not destinations:
+        raise SetupError(f"The config has no destination {destination}")
+    with store.database.transaction():
+        version = _latest(store, job).version
+        folder = store.folder.result(job, version)
+        kept = [
+            item for item in store.results.objects(job, version) if (folder / item.kind.file_name).exists()
+        ]
+        store.audit.record(actor, Action.RESENT, job, ", ".join(peer.name for peer in destinations))
+        return store.deliveries.plan(kept, destinations)
+
+
+def retract(store: Store, job: int, reason: str, actor: str) -> Result:
+    """Issue a version that says that the result no longer holds, with a note that rejects all before it."""
+    from analysis.series.files import Series, read_instance
+    from analysis.verdicts import Damaged
+    from dicom_node.results.files import write_result
+
+    if not (0 < len(reason.strip()) <= LONGEST_REASON and reason.isprintable()):
+        raise SetupError(f"--reason takes one line of up to {LONGEST_REASON} characters")
+    old = _latest(store, job)
+    if old.retracted:
+        raise Declined(f"job {job} is already retracted")
+    report = read_instance(store.folder.result(job, old.version) / Kind.SR.file_name)
+    if report is None:
+        raise TryLater(f"the stored report of job {job} cannot be read")
+    notice = old.model_copy(
+        update={
+            "version": old.version + 1,
+            "created": local_time(store.clock()),
+            "replaces": old.as_predecessor(),
+        }
+        | {"failure": reason.strip(), "retracted": True, "findings": None, "risks": (), "features": {}}
+    ).sealed()
+    rejected = [item for item in store.results.objects(job) if item.kind is not Kind.REJECTION]
+    draft = draft_beside(store.folder.result(job, 0))
+    try:
+        source = Damaged(Series((report,)), old.digest, report.header, reason)
+        written = write_result(notice, source, draft, store.config, rejected)
+        with store.database.transaction():
+            _check_at_rest(store, job)
+            if _latest(store, job).version != old.version:
+                raise TryLater(f"job {job} got a new result meanwhile; look at it first")
+            store.publish(job, notice, written, draft)
+            store.database.run("UPDATE studies SET reason = 'retracted' WHERE id = ?", job)
+            store.audit.record(actor, Action.RETRACTED, job, f"version {old.version}")
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    return notice
+
+
+def _check_at_rest(store: Store, job: int) -> None:
+    if (state := show_job(store.database, job)["state"]) in UNDER_WAY:
+        raise TryLater(f"job {job} is {state}; wait until it is done")
+
+
+def _latest(store: Store, job: int) -> Result:
+    state = show_job(store.database, job)["state"]
+    if (result := store.results.latest(job)) is None:
+        raise Declined(f"job {job} has no result: it is {state}")
+    return result

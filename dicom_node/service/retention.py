@@ -1,0 +1,80 @@
+"""Deleting what is no longer needed: when its time is up, and sooner if the disk runs low."""
+
+import logging
+import shutil
+from dataclasses import dataclass
+
+from analysis.disk import DRAFT_PREFIX, draft_beside
+from dicom_node.clock import DAY
+from dicom_node.results.written import Kind
+from dicom_node.store.audit import Action
+from dicom_node.store.store import Store
+from dicom_node.store.studies import State
+
+log = logging.getLogger(__name__)
+
+MOST_PER_SWEEP = 50
+UNDELIVERED = """EXISTS (SELECT 1 FROM results AS r JOIN objects ON result = r.id
+    JOIN deliveries ON object = objects.uid WHERE r.study = {} AND deliveries.due IS NOT NULL)"""
+
+
+@dataclass(frozen=True)
+class Retention:
+    """Nothing of a study goes while it is unanswered, set aside, or has an object on its way."""
+
+    store: Store
+
+    def sweep(self) -> None:
+        days = self.store.config.retention
+        for remove_one, kept_days in ((self._images, days.image_days), (self._objects, days.result_days)):
+            for _ in range(MOST_PER_SWEEP):
+                low = self.store.low_on_disk
+                if not remove_one(
+                    self.store.clock() - (0 if low else kept_days * DAY), "low disk" if low else "retention"
+                ):
+                    break
+
+    def clear_drafts(self) -> None:
+        """For start-up: what a killed node was in the middle of writing or deleting."""
+        folder, run = self.store.folder, self.store.database.run
+        drafts = list(folder.root.glob(f"spool/{DRAFT_PREFIX}*"))
+        for (study,) in run("SELECT id FROM studies WHERE state IN (?, ?)", State.ANALYSING, State.QUEUED):
+            drafts += folder.results(study).glob(f"{DRAFT_PREFIX}*")
+        for draft in drafts:
+            shutil.rmtree(draft, ignore_errors=True)
+
+    def _images(self, before: float, why: str) -> bool:
+        store, trash = self.store, draft_beside(self.store.folder.images(0))
+        try:
+            # Inside the transaction, so that no late image can reopen the study in between.
+            with store.database.transaction():
+                rows = store.database.run(
+                    f"""SELECT id FROM studies INDEXED BY studies_spooled WHERE spooled AND changed <= ?
+                    AND state IN (?, ?) AND NOT {UNDELIVERED.format("studies.id")} ORDER BY changed LIMIT 1""",
+                    *(before, State.ANSWERED, State.DECLINED),
+                )
+                for (study,) in rows:
+                    if store.folder.images(study).exists():
+                        store.folder.images(study).rename(trash)
+                    store.database.run("UPDATE studies SET spooled = 0, purged = 1 WHERE id = ?", study)
+                    store.audit.record(why, Action.DELETED, study, "images")
+                    log.info("Deleted the images (%s)", why, extra={"job": study})
+        finally:  # also if the disk is so full that the commit fails
+            shutil.rmtree(trash, ignore_errors=True)
+        return bool(rows)
+
+    def _objects(self, before: float, why: str) -> bool:
+        """The SR and result.json stay: they are small, and a retraction needs them."""
+        store = self.store
+        with store.database.transaction():
+            rows = store.database.run(
+                f"""SELECT id, study, version FROM results WHERE whole AND created <= ?
+                AND NOT {UNDELIVERED.format("results.study")} ORDER BY created LIMIT 1""",
+                before,
+            )
+            for result, study, version in rows:
+                for kind in (kind for kind in Kind if kind is not Kind.SR):
+                    (store.folder.result(study, version) / kind.file_name).unlink(missing_ok=True)
+                store.database.run("UPDATE results SET whole = 0 WHERE id = ?", result)
+                store.audit.record(why, Action.DELETED, study, f"all but the report of version {version}")
+        return bool(rows)
