@@ -2,10 +2,11 @@
 
 import os
 import socket
+from contextlib import suppress
 
 
 def notify(message: str) -> None:
     """Does nothing outside systemd."""
     if address := os.environ.get("NOTIFY_SOCKET"):
-        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel:
+        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel:
             channel.sendto(message.encode(), "\0" + address[1:] if address.startswith("@") else address)

@@ -184,7 +184,8 @@ def test_a_whole_first_run_reaches_its_destination_alone_and_logs_no_patient(tmp
     psutil.Process(node.process.pid).children()[0].terminate()
     assert node.process.wait(60) == 0
     reached = re.findall(r'_port=htons\((\d+)\).*?"([\da-f.:]+)"', (tmp_path / "trace").read_text())
-    assert set(reached) == {(str(pacs.port), "127.0.0.1")}
+    # Port 0 is the C library asking which local address it would use; no packet leaves.
+    assert {place for place in reached if place[0] != "0"} == {(str(pacs.port), "127.0.0.1")}
     assert "secret" not in (node.log + metrics + cli("audit", "--config", config)[1]).lower()
 
 
