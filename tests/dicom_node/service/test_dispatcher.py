@@ -231,3 +231,19 @@ def test_pydicom_cannot_put_a_value_into_the_log(silenced):
     code += "pydicom.Dataset().PatientID = 'SECRET' * 20; pydicom.Dataset().StudyInstanceUID = 'SECRET'"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert ("SECRET" in done.stderr) is not silenced
+
+
+def test_no_tick_reads_a_whole_table(node, result):
+    statements = []
+    node.store.database._connection.set_trace_callback(statements.append)
+    node.run(version(result, 1))
+    node.run(Outcome(), repeated=True)
+    node.studies.requeue_interrupted(), node.studies.arriving(node.now), deliver(node)
+    node.now += 99 * 86400
+    Retention(node.store).sweep()
+    queries = [text for text in set(statements) if text.split()[0] in ("SELECT", "UPDATE", "DELETE")]
+    steps = [
+        row["detail"] for text in queries for row in node.store.database.run(f"EXPLAIN QUERY PLAN {text}")
+    ]
+    assert len(queries) > 10
+    assert [step for step in steps if step.startswith("SCAN")] == []

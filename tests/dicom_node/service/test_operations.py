@@ -4,7 +4,11 @@ import json
 import os
 import re
 import socket
+import subprocess
+import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -20,6 +24,7 @@ from dicom_node.demo.pacs import free_port
 from dicom_node.network.web import stow, web_client
 from dicom_node.results.written import Kind
 from tests.support import outside
+from tests.support.certificates import issue
 from tests.support.node import Node, Pacs, association_to, wait_for, write_config
 from tests.support.reports import words
 from tests.support.scans import PATIENT, saved, slab, slices_of
@@ -249,3 +254,46 @@ def test_the_unit_that_the_package_writes_is_valid_and_hardened(cli, tmp_path):
     report = outside.run("systemd-analyze", "security", "--offline=true", unit, check=True)
     assert float(re.search(r"Overall exposure level for \S+ ([\d.]+)", report)[1]) < 2.5
     assert cli("files", "--out", tmp_path)[0] == 2
+
+
+def test_32_senders_with_interleaved_series_all_succeed(node):
+    studies = [slab(BodyPartExamined="HEAD") for _ in range(8)]
+    images = [one for slices in studies for one in slices]
+    together = threading.Barrier(32)
+
+    def sender(share):
+        with association_to(node.port, share) as association:
+            together.wait(60)
+            return {association.send_c_store(one).Status for one in share}
+
+    with ThreadPoolExecutor(32) as senders:
+        assert list(senders.map(sender, (images[start::32] for start in range(32)))) == [{0}] * 32
+    for slices in studies:
+        assert node.wait_for_state(slices, "declined")["series"][0]["images"] == len(slices)
+
+
+@pytest.mark.slow
+def test_analysis_goes_to_a_dask_cluster_over_tls_and_waits_for_it(tmp_path, pacs):
+    address, theirs = f"tls://127.0.0.1:{free_port()}", issue(tmp_path, "cluster")
+    files = (
+        "--tls-ca-file",
+        theirs["trusted"],
+        "--tls-cert",
+        theirs["certificate"],
+        "--tls-key",
+        theirs["key"],
+    )
+    options = (*files, "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+    config = write_config(tmp_path, pacs.port, tls=issue(tmp_path, "node"), cluster={"scheduler": address})
+    with Node(config) as node, ExitStack() as stack:
+        slices = slab()
+        node.send(slices)
+        node.wait_for_state(slices, "analysing")
+        for part in (
+            ("scheduler", "--host", address),
+            ("worker", address, "--host", "127.0.0.1", "--no-nanny"),
+        ):
+            command = [sys.executable, "-m", f"distributed.cli.dask_{part[0]}", *part[1:], *options]
+            stack.callback(stack.enter_context(subprocess.Popen(command)).kill)
+        assert set(pacs.wait_for(slices)) == {"SEG", "SR", "OT"}
+        assert (node.worker(), node.job(slices)["failures"]) == (None, 0)
