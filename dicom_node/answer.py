@@ -24,6 +24,8 @@ from models.scoring import score, without_model
 
 def answer_study(request: Request, config: Config, outliner: Outliner, now: datetime) -> Outcome:
     previous = request.previous
+    if previous and previous.retracted and not request.afresh:  # only an operator lifts a retraction
+        return Outcome((previous.series,))
     # The same images can come to another result when an operator asks, or the indication is now confirmed.
     risks = previous.risks if previous else ()
     afresh = request.afresh or any(
@@ -60,7 +62,7 @@ def _outlasts(previous: Result, result: Result, notes: Sequence[SeriesNote]) -> 
     if any(note.uid == previous.series.uid and note.images >= previous.series.images for note in notes):
         return False
     sound_before, sound_now = (bool(one.findings and not one.findings.faults) for one in (previous, result))
-    return sound_before or previous.retracted or not sound_now
+    return sound_before or not sound_now
 
 
 def _withdrawal(passed_over: Mapping[Series, str], previous: Result | None) -> Damaged | None:

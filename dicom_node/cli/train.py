@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from analysis.errors import SetupError
-from dicom_node.cli.options import FeatureTable, Id, Outcome, Time, progress_bar
+from dicom_node.cli.options import FeatureTable, Id, Outcome, Time, printable, progress_bar
 from models.learning.options import Integration, Learner, Options
 
 
@@ -66,6 +66,7 @@ def train(
         raise SetupError("--population and --criterion take one line of up to 200 characters")
     chosen, named = RECIPES[recipe.lower()], ColumnNames(outcome, time, id_)
     patients = read_table(table, chosen, named)
+    typer.echo(printable(f"{patients.account} Features: {len(patients.cohort.names):,} columns."))
     if second_masks or repeats_path(table).is_file():
         patients = with_repeats(patients, second_masks or repeats_path(table))
     data = by_centre(patients, external_centre) if external_centre else Development(patients)

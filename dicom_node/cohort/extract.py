@@ -41,7 +41,8 @@ def extract(
     to_perturb = [] if enough_corrected else list(folders)[:PERTURBED_STUDIES]
     waiting: list[tuple[int, Extraction, Path]] = []
     for row, folder in folders.items():
-        task = Extraction(folder, method, sheet.masks_of(records[row]), row in to_perturb)
+        (uid,) = archive.studies_of(records[row])
+        task = Extraction(uid, folder, method, sheet.masks_of(records[row]), row in to_perturb)
         path = cache / f"{task.key(config)}.json"
         with suppress(SetupError):  # absent or damaged
             outcomes[row] = Extracted.read(path)

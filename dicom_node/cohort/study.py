@@ -60,6 +60,7 @@ class Extracted(Plain):
 
 @dataclass(frozen=True)
 class Extraction:
+    study_uid: str
     folder: Path
     method: Method
     corrected: Path | None
@@ -74,7 +75,7 @@ class Extraction:
             if path.is_file()
         ]
         engines = config.segmentation.engine, config.radiomics.engine
-        facts = [__version__, self.method, self.perturb, config.series, engines, files]
+        facts = [__version__, self.method, self.perturb, self.study_uid, config.series, engines, files]
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
 
     def run(self, config: Config, outliner: Outliner) -> Extracted:

@@ -63,7 +63,8 @@ class Reception:
             raise Declined("it lacks a study, series or instance UID")
         if self._store.results.note_if_ours(sop_uid):
             return
-        if self._store.low_on_disk:
+        # A study that is arriving may use most of the reserve, so that it is not cut in two.
+        if self._store.folder.free_gb() < limits.free_disk_gb / (4 if study.uid in self._arriving else 1):
             raise Unavailable(f"less than {limits.free_disk_gb:g} GB of disk is free (limits.free_disk_gb)")
         with self._lock:
             arrival = self._register(study, source, is_ct=modality == "CT")

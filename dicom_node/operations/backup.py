@@ -32,6 +32,8 @@ def back_up(store: Store, out: Path, actor: str) -> None:
             for study, version in snapshot.run("SELECT study, version FROM results"):
                 _copy(store.folder.result(study, version), copy.result(study, version))
         _copy(store.folder.models, copy.models)
+        if (weights := store.config.weights_dir).is_relative_to(store.folder.root):
+            _copy(weights, draft / weights.relative_to(store.folder.root))
 
 
 def _copy(source: Path, target: Path) -> None:

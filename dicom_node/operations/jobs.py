@@ -10,7 +10,7 @@ from dicom_node.results.written import Kind
 from dicom_node.store.audit import Action
 from dicom_node.store.overview import show_job
 from dicom_node.store.store import Store
-from dicom_node.store.studies import State
+from dicom_node.store.studies import RETRACTED, State
 
 UNDER_WAY = (State.RECEIVING, State.QUEUED, State.ANALYSING)
 LONGEST_REASON = 200
@@ -28,8 +28,7 @@ def retry(store: Store, job: int, actor: str) -> None:
 
 def resend(store: Store, job: int, destination: str | None, actor: str) -> int:
     """Queue the latest version's stored objects at once. Returns how many deliveries that makes."""
-    if store.config.shadow:
-        raise SetupError("The node is in shadow mode, in which nothing is sent")
+    _check_sending(store)
     destinations = [peer for peer in store.config.destinations if destination in (None, peer.name)]
     if not destinations:
         raise SetupError(f"The config has no destination {destination}")
@@ -51,6 +50,7 @@ def retract(store: Store, job: int, reason: str, actor: str) -> Result:
 
     if not (0 < len(reason.strip()) <= LONGEST_REASON and reason.isprintable()):
         raise SetupError(f"--reason takes one line of up to {LONGEST_REASON} characters")
+    _check_sending(store)
     old = _latest(store, job)
     if old.retracted:
         raise Declined(f"job {job} is already retracted")
@@ -75,11 +75,16 @@ def retract(store: Store, job: int, reason: str, actor: str) -> Result:
             if _latest(store, job).version != old.version:
                 raise TryLater(f"job {job} got a new result meanwhile; look at it first")
             store.publish(job, notice, written, draft)
-            store.database.run("UPDATE studies SET reason = 'retracted' WHERE id = ?", job)
+            store.database.run("UPDATE studies SET reason = ? WHERE id = ?", RETRACTED, job)
             store.audit.record(actor, Action.RETRACTED, job, f"version {old.version}")
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     return notice
+
+
+def _check_sending(store: Store) -> None:
+    if store.config.shadow:
+        raise SetupError("The node is in shadow mode, in which nothing is sent")
 
 
 def _check_at_rest(store: Store, job: int) -> None:

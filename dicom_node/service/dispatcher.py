@@ -16,7 +16,7 @@ from dicom_node.request import Outcome, Request
 from dicom_node.store.audit import NODE, Action
 from dicom_node.store.shelf import active_models
 from dicom_node.store.store import Store
-from dicom_node.store.studies import Job, State
+from dicom_node.store.studies import RETRACTED, Job, State
 
 log = logging.getLogger(__name__)
 
@@ -80,11 +80,13 @@ class Dispatcher:
     def _record(self, job: Job, outcome: Outcome, draft: Path) -> str:
         """Returns what to log."""
         store, result = self.store, outcome.result
-        state = State.DECLINED if outcome.declined else State.ANSWERED
         with store.database.transaction():
-            if not store.studies.finish(
-                job, state, outcome.declined or (result and result.failure) or None, outcome.series
-            ):
+            standing = result or store.results.latest(job.study)
+            if standing:
+                state, reason = State.ANSWERED, RETRACTED if standing.retracted else standing.failure
+            else:
+                state, reason = State.DECLINED, outcome.declined
+            if not store.studies.finish(job, state, reason, outcome.series):
                 return "More images came meanwhile, so it will be analysed again"
             if result:
                 store.publish(job.study, result, outcome.written, draft)
@@ -92,7 +94,7 @@ class Dispatcher:
                 return f"Result v{result.version}"
             if job.repeated and not outcome.declined:
                 store.deliveries.repeat(job.study, job.opened - SAME_BATCH_SECONDS)
-        return f"Declined: {outcome.declined}" if outcome.declined else "Its result still stands"
+        return "Its result still stands" if standing else f"Declined: {outcome.declined}"
 
     def _fail(self, job: Job, error: Exception) -> None:
         settings = self.store.config.jobs

@@ -89,6 +89,9 @@ def running(config: Config, clock: Clock) -> Iterator[None]:
 def _recover(store: Store, reception: Reception, retention: Retention) -> None:
     for name in store.deliveries.follow_renames(store.config.destinations):
         log.error("Results wait for the destination %r, which the config no longer has", name)
+    with store.database.transaction():
+        for destination in store.config.destinations:
+            store.deliveries.drop_unwanted(destination)
     retention.clear_drafts()
     reception.adopt()
 

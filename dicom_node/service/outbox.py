@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from pydicom.errors import InvalidDicomError
 from pydicom.uid import generate_uid
 from pynetdicom import evt
 from pynetdicom.association import Association
@@ -56,6 +57,8 @@ class Outbox:
         ) as link:
             offered, to_commit = sender.accepts(link, COMMITMENT), []
             for delivery in batch:
+                if not link.is_established:  # the rest go next time, ahead of the one that broke it
+                    break
                 if delivery.state == Stage.WAITING and not self._send(delivery, partial(sender.store, link)):
                     continue
                 if offered and delivery.asks < MOST_ASKS:
@@ -69,13 +72,14 @@ class Outbox:
     def _send(self, delivery: Delivery, put: Callable[[Path], None]) -> bool:
         try:
             put(self.store.folder.result(delivery.study, delivery.version) / delivery.kind.file_name)
-        except (TryLater, FileNotFoundError) as problem:
+        except (TryLater, FileNotFoundError, InvalidDicomError, EOFError, ValueError) as problem:
             if isinstance(problem, sender.Refused) and delivery.kind is Kind.REJECTION:
                 self.store.deliveries.close(
                     delivery, Stage.DROPPED, "the destination takes no rejection note"
                 )
             else:
-                self._postpone([delivery], str(problem))
+                damaged = f"the stored file is missing or damaged ({type(problem).__name__})"
+                self._postpone([delivery], str(problem) if isinstance(problem, TryLater) else damaged)
             return False
         detail = f"{delivery.kind.word} v{delivery.version} to {self.destination.name}"
         self.store.audit.record(NODE, Action.SENT, delivery.study, detail)

@@ -5,7 +5,7 @@ import shutil
 from dataclasses import dataclass
 
 from analysis.disk import DRAFT_PREFIX, draft_beside
-from dicom_node.clock import DAY
+from dicom_node.clock import DAY, HOUR
 from dicom_node.results.written import Kind
 from dicom_node.store.audit import Action
 from dicom_node.store.store import Store
@@ -14,13 +14,16 @@ from dicom_node.store.studies import State
 log = logging.getLogger(__name__)
 
 MOST_PER_SWEEP = 50
+LOW_DISK = "low disk"
+# A sender that was refused in mid-series needs time to bring the rest.
+YOUNGEST_WHEN_LOW = HOUR
 UNDELIVERED = """EXISTS (SELECT 1 FROM results AS r JOIN objects ON result = r.id
     JOIN deliveries ON object = objects.uid WHERE r.study = {} AND deliveries.due IS NOT NULL)"""
 
 
 @dataclass(frozen=True)
 class Retention:
-    """Nothing of a study goes while it is unanswered, set aside, or has an object on its way."""
+    """Nothing of a study goes while it is unanswered or set aside, and no result while it is on its way."""
 
     store: Store
 
@@ -29,9 +32,8 @@ class Retention:
         for remove_one, kept_days in ((self._images, days.image_days), (self._objects, days.result_days)):
             for _ in range(MOST_PER_SWEEP):
                 low = self.store.low_on_disk
-                if not remove_one(
-                    self.store.clock() - (0 if low else kept_days * DAY), "low disk" if low else "retention"
-                ):
+                age = min(kept_days * DAY, YOUNGEST_WHEN_LOW) if low else kept_days * DAY
+                if not remove_one(self.store.clock() - age, LOW_DISK if low else "retention"):
                     break
 
     def clear_drafts(self) -> None:
@@ -50,8 +52,9 @@ class Retention:
             with store.database.transaction():
                 rows = store.database.run(
                     f"""SELECT id FROM studies INDEXED BY studies_spooled WHERE spooled AND changed <= ?
-                    AND state IN (?, ?) AND NOT {UNDELIVERED.format("studies.id")} ORDER BY changed LIMIT 1""",
-                    *(before, State.ANSWERED, State.DECLINED),
+                    AND state IN (?, ?) AND (? OR NOT {UNDELIVERED.format("studies.id")})
+                    ORDER BY changed LIMIT 1""",
+                    *(before, State.ANSWERED, State.DECLINED, why == LOW_DISK),
                 )
                 for (study,) in rows:
                     if store.folder.images(study).exists():

@@ -60,7 +60,7 @@ class Deliveries:
         self.database.run(
             f"""UPDATE deliveries SET state = iif(state = :waiting, :dropped, :delivered), due = NULL,
             problem = iif(state = :waiting, 'replaced before it was sent', NULL)
-            WHERE due IS NOT NULL AND object IN ({OF_STUDY})""",
+            WHERE due IS NOT NULL AND object IN ({OF_STUDY} AND kind != 'REJECTION')""",
             study=study,
             waiting=Stage.WAITING,
             dropped=Stage.DROPPED,
@@ -100,6 +100,12 @@ class Deliveries:
             )
             stranded += [name] * (heir == name)
         return stranded
+
+    def drop_unwanted(self, destination: Destination) -> None:
+        """Give up the objects that have been taken off a destination's list."""
+        for delivery in self._select("destination = ? AND due IS NOT NULL", destination.name):
+            if not destination.takes(delivery.kind):
+                self.close(delivery, Stage.DROPPED, "taken off the destination's objects")
 
     def due(self, destination: str) -> list[Delivery]:
         return self._select(

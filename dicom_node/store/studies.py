@@ -12,6 +12,8 @@ from dicom_node.store.database import Database
 if TYPE_CHECKING:
     from dicom_node.results.result import SeriesNote
 
+RETRACTED = "retracted"
+
 
 class State(StrEnum):
     RECEIVING = "receiving"

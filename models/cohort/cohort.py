@@ -58,7 +58,7 @@ class Cohort:
     @cached_property
     def weights(self) -> Array:
         days = np.array([patient.record.days for patient in self.patients], float)
-        days[[patient.fate is Fate.FREE for patient in self.patients]] = self.horizon_days
+        days[[patient.fate in (Fate.FREE, Fate.LATE) for patient in self.patients]] = self.horizon_days
         return censoring_weights(days, self.censored)
 
     def observed(self) -> tuple["Cohort", Array]:

@@ -13,12 +13,14 @@ from models.tables.sheet import Sheet, key
 # In another tool's table, these are bookkeeping or known only later; as features they would leak the outcome.
 NO_FEATURE = re.compile(
     r"diagnostics_.*|(unnamed_\d+|index|row|no|x|image|label|fold|split|set|group|cohort|name)"
-    r"|(.*_)?(id|date|time|outcome|target|event|status|death|died|dead|survival|os|pfs|transplant)(_.*)?"
+    r"|(.*_)?(id|date|time|outcome|target|event|status|death|died|dead|survival|mortality|os|pfs|transplant|no|number)(_.*)?"
 )
 TEXTURE_ID = re.compile(r"(?i:.*glcm.id)|Id(\.\d+)?")  # inverse difference
 
 
-def feature_columns(sheet: Sheet, taken: Collection[int]) -> tuple[dict[str, int], list[str]]:
+def feature_columns(
+    sheet: Sheet, taken: Collection[int], outcomes: Collection[str]
+) -> tuple[dict[str, int], list[str]]:
     """The features by name, and the columns that were ignored.
 
     In a table with Hepanode's own names only those count, so a column added by hand never slips in.
@@ -30,6 +32,7 @@ def feature_columns(sheet: Sheet, taken: Collection[int]) -> tuple[dict[str, int
             known_feature(name) or name: index
             for index, name in free.items()
             if (TEXTURE_ID.fullmatch(name) or not NO_FEATURE.fullmatch(key(name)))
+            and not any(f"_{word}_" in f"_{key(name)}_" for word in outcomes)
             and _mostly_numbers(sheet.cells(index))
         }
     used = set(features.values())

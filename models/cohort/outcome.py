@@ -2,11 +2,8 @@
 
 from enum import StrEnum
 
-from models.cohort.records import Record
+from models.cohort.records import SLACK_DAYS, Record
 from models.cohort.values import Ending
-
-# 24 months and 2 years both count as 730 days, and so do 104 weeks.
-SLACK_DAYS = 2
 
 
 class Fate(StrEnum):
@@ -14,6 +11,7 @@ class Fate(StrEnum):
     DIED = "died first"
     TRANSPLANTED = "transplanted first"
     FREE = "followed to the horizon"
+    LATE = "event after the horizon"
     LOST = "lost before the horizon"
 
 
@@ -21,7 +19,7 @@ def fate_of(record: Record, horizon_days: int) -> Fate | None:
     """None where the outcome is unknown. Death or transplant before the event is no event."""
     happened = record.outcome or record.ended is Ending.EVENT
     if happened:
-        return Fate.EVENT if (record.days or 0) <= horizon_days + SLACK_DAYS else Fate.FREE
+        return Fate.EVENT if (record.days or 0) <= horizon_days + SLACK_DAYS else Fate.LATE
     if record.outcome is None and record.ended is not Ending.LOST:
         return None
     if record.days is not None and record.days >= horizon_days - SLACK_DAYS:

@@ -20,12 +20,16 @@ NAMES = {
     "study_uid": "study_uid study_instance_uid studyinstanceuid studyuid",
     "centre": "centre center site hospital",
     "ended": "ended end follow_up_ended followup_ended how_ended how_it_ended end_reason end_of_follow_up",
+    "death": "death died dead deceased",
+    "transplant": "transplant transplanted liver_transplant",
     "age": "age age_years",
     "sex": "sex gender",
     "corrected_masks": "corrected_masks corrected_mask masks mask",
 }
+# 24 months and 2 years both count as 730 days, and so do 104 weeks.
+SLACK_DAYS = 2
 DAYS_PER = {"day": 1, "week": 7, "month": 365.25 / 12, "year": 365.25}
-FOLLOW_UP = re.compile(r"(^|_)(follow_?up|fu|time_to)(_|$)|^(time_)?(day|week|month|year)s(_to_.*)?$")
+FOLLOW_UP = r"(^|_)(follow_?up|fu)(_|$)|^(time|(time_)?(day|week|month|year)s)(_to_({})(_.*)?)?$"
 
 
 @dataclass(frozen=True)
@@ -80,13 +84,25 @@ class RecordReader:
                     raise SetupError(f"{self.sheet.path} has no column {given}")
                 names[purpose] = [given]
         self.columns = {use: found for use, n in names.items() if (found := self.sheet.find(*n)) is not None}
+        outcomes = [
+            self.sheet.columns[i] for name in names["outcome"] if (i := self.sheet.find(name)) is not None
+        ]
+        if len(outcomes) > 1:
+            self.problems.append(f"the outcome could be {' or '.join(outcomes)}; name one with --outcome")
         if not self.named.time:
+            follow_up = re.compile(FOLLOW_UP.format("|".join(outcome_names(self.recipe, ColumnNames()))))
             rest = (i for i in range(len(self.sheet.columns)) if i not in self.columns.values())
-            times = [i for i in rest if FOLLOW_UP.search(key(self.sheet.columns[i])) and not self._is_date(i)]
+            times = [i for i in rest if follow_up.search(key(self.sheet.columns[i])) and not self._is_date(i)]
             if len(times) > 1:
                 listed = " or ".join(self.sheet.columns[i] for i in times)
                 self.problems.append(f"the length of follow-up could be {listed}; name one with --time")
             self.columns |= {"follow_up": times[0]} if times else {}
+
+    @property
+    def account(self) -> str:
+        """What each column was taken for, for the user to check."""
+        names = {use: self.sheet.columns[i] for use, i in self.columns.items()}
+        return f"Columns used: {', '.join(name if name == use else f'{name} as {use}' for use, name in names.items())}."
 
     def read(self) -> list[Record]:
         numbers = Numbers.of(
@@ -110,11 +126,15 @@ class RecordReader:
             before = len(self.problems)
             time = self._cell(row, "follow_up", lambda cell: amount(cell, 100 * 365 / unit))
             texts = ("patient_id", "accession", "study_uid", "centre", "corrected_masks")
+            ended = self._cell(row, "ended", lambda cell: read_word(cell, endings, ending_words))
+            marked = {use: self._cell(row, use, yes_no) for use in (Ending.TRANSPLANT, Ending.DEATH)}
+            if ended is None and any(value is not None for value in marked.values()):
+                ended = next((ending for ending, value in marked.items() if value), Ending.COMPLETE)
             record = Record(
                 line=line,
                 outcome=self._cell(row, "outcome", yes_no),
                 days=None if time is None else time * unit,
-                ended=self._cell(row, "ended", lambda cell: read_word(cell, endings, ending_words)),
+                ended=ended,
                 age=self._cell(row, "age", lambda cell: amount(cell, 130)),
                 sex=self._cell(row, "sex", lambda cell: read_word(cell, SEXES, "M or F")),
                 flags={flag: self._cell(row, flag, yes_no) for flag in self.recipe.flags},
@@ -154,9 +174,23 @@ class RecordReader:
                 f"{self.sheet.where(row, self.columns['ended'])}: ended by {self.recipe.abbreviation}, "
                 "but the outcome is no"
             )
-        timed = "follow_up" in self.columns
-        if record.days is None and (record.ended is Ending.LOST or (timed and record.outcome is not None)):
-            where = self.sheet.where(row, self.columns["follow_up" if timed else "ended"])
+        if "follow_up" not in self.columns:
+            if record.ended is Ending.LOST:
+                self.problems.append(
+                    f"row {record.line}: a patient who was lost needs a column follow_up_days"
+                )
+            return
+        where, name = self.sheet.where(row, self.columns["follow_up"]), self.recipe.abbreviation
+        horizon = self.recipe.horizon_days
+        if record.days is None:
+            if record.outcome is not None or record.ended in (Ending.LOST, Ending.EVENT):
+                self.problems.append(f"{where}: the length of follow-up is needed")
+        elif record.outcome and record.days > horizon + SLACK_DAYS and record.ended is not Ending.EVENT:
             self.problems.append(
-                f"{where}: the length of follow-up is needed (a column such as follow_up_days)"
+                f"{where}: {name} occurred, but this is past the horizon; give the time to {name}, and if that "
+                f"is what it is, write {name} in a column `ended`"
+            )
+        elif record.outcome is False and record.days < horizon - SLACK_DAYS and record.ended is None:
+            self.problems.append(
+                f"{where}: follow-up was short; say in a column `ended` if by death, transplant or lost"
             )

@@ -30,9 +30,8 @@ def read_cohort_sheet(path: Path, recipe: Recipe, named: ColumnNames) -> CohortS
     if "outcome" not in columns:
         problems.append(f"there is no column {named.outcome or 'outcome'}; name the outcome's with --outcome")
 
-    used = [f"{sheet.columns[i]} as {use}" if sheet.columns[i] != use else use for use, i in columns.items()]
     ignored = [name for i, name in enumerate(sheet.columns) if i not in columns.values()]
-    account = f"Columns used: {', '.join(used)}." + (f" Ignored: {', '.join(ignored)}." if ignored else "")
+    account = reader.account + (f" Ignored: {', '.join(ignored)}." if ignored else "")
     cohort = CohortSheet(path, records, account)
 
     first_line: dict[str, int] = {}

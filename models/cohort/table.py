@@ -1,5 +1,6 @@
 """Reading a feature table, ours or another tool's."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -34,6 +35,7 @@ class Table:
     left_out: dict[str, int]
     ignored_columns: list[str]
     has_ids: bool
+    account: str
     second_masks: SecondMasks | None = None
     dice: dict[str, Array] | None = None
 
@@ -50,7 +52,7 @@ def read_table(path: Path, recipe: Recipe, named: ColumnNames) -> Table:
     records, problems = reader.read(), reader.problems
     extras = (MADE_WITH, STUDY_DATE, *(field.name for field in fields(Conditions)))
     taken = {*reader.columns.values(), *(found for name in extras if (found := sheet.find(name)) is not None)}
-    columns, ignored = feature_columns(sheet, taken)
+    columns, ignored = feature_columns(sheet, taken, outcome_names(recipe, ColumnNames()))
     if not columns:
         problems.append("no column holds features; `hepanode cohort extract` makes a feature table")
     if "patient_id" in reader.columns:
@@ -74,7 +76,9 @@ def read_table(path: Path, recipe: Recipe, named: ColumnNames) -> Table:
         [patients[row] for row in rows], tuple(columns), values[rows], None, flags, recipe.horizon_days
     )
     counts = {reason: count for reason, count in left_out.items() if count}
-    return Table(path, cohort, made_with, len(records), counts, ignored, "patient_id" in reader.columns)
+    return Table(
+        path, cohort, made_with, len(records), counts, ignored, "patient_id" in reader.columns, reader.account
+    )
 
 
 def _first_scans(sheet: Sheet, records: list[Record], rows: list[int], values: Array) -> list[int]:
@@ -82,12 +86,14 @@ def _first_scans(sheet: Sheet, records: list[Record], rows: list[int], values: A
 
     That is the earliest scan, or the first in the table. A row that copies another is the same scan.
     """
-    dates = sheet.cells(sheet.find(STUDY_DATE))
-    sortable = all(len(date) == 8 and date.isdecimal() for date in dates)
+    found = (
+        re.match(r"(\d{4})[-/.]?(\d\d)[-/.]?(\d\d)", cell) for cell in sheet.cells(sheet.find(STUDY_DATE))
+    )
+    dates = ["".join(date.groups()) if date else "unknown, so last" for date in found]
     telling = np.isfinite(values).sum(axis=1) >= 10
     seen: set[str | bytes] = set()
     kept = []
-    for row in sorted(rows, key=lambda row: dates[row] if sortable else ""):
+    for row in sorted(rows, key=lambda row: dates[row]):
         marks = {records[row].patient_id.casefold(), values[row].tobytes() if telling[row] else ""} - {""}
         if seen.isdisjoint(marks):
             kept.append(row)
@@ -133,7 +139,7 @@ def with_repeats(table: Table, path: Path) -> Table:
     )
     use = "patient_id" if sheet.find("study_uid") is None else "study_uid"
     places = {getattr(patient.record, use): row for row, patient in enumerate(table.cohort.patients)}
-    columns, _ = feature_columns(sheet, ())
+    columns, _ = feature_columns(sheet, (), ())
     problems: list[str] = []
     if absent := [name for name in table.cohort.names if name not in columns]:
         raise Declined(f"{path} lacks {len(absent)} of the table's features, such as {absent[0]}")

@@ -78,11 +78,19 @@ def read_sheet(path: Path, is_header: Callable[[set[str]], bool], expected: str)
         raise SetupError(f"{path} is not a file")
     try:
         tables = _workbook(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _delimited(path)
+        sheets = []
         for separator, rows in tables:
             top = list(islice(rows, DEEPEST_HEADER))
             start = next((i for i, row in enumerate(top) if _heads(row, is_header)), None)
             if start is not None:
-                return _below_header(path, [*top, *rows], start, separator)
+                sheets.append(_below_header(path, [*top, *rows], start, separator))
+                if separator:
+                    break
+        if sheets:
+            sheets[0].refuse(
+                ["several of its tabs hold such a table; put all rows on one tab"] * (len(sheets) > 1)
+            )
+            return sheets[0]
     except UnicodeDecodeError as error:
         raise Declined(f"{path} is not UTF-8 text; save it as 'CSV UTF-8' or as .xlsx") from error
     except (csv.Error, zipfile.BadZipFile, gzip.BadGzipFile, EOFError, KeyError) as error:

@@ -116,3 +116,12 @@ def test_a_retry_gives_a_new_version_only_if_something_differs(first, tmp_path):
 def test_stray_images_after_retention_do_not_replace_a_good_result(first, tmp_path):
     assert again(first, tmp_path, first[0][10:40], purged=True).result is None
     assert again(first, tmp_path, changed(first[0], PatientAge="012Y"), purged=True).result.version == 2
+
+
+def test_only_an_operator_lifts_a_retraction(first, tmp_path):
+    notice = first[1].model_copy(
+        update={"retracted": True, "failure": "wrong", "findings": None, "risks": ()}
+    )
+    twin = saved(changed(first[0], new_uids=True, SeriesInstanceUID="1.1"), tmp_path / "ct")
+    assert answer(twin, tmp_path, previous=notice).result is None
+    assert answer(twin, tmp_path, previous=notice, afresh=True).result.risks[0].probability > 0

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 
 import psutil
@@ -115,8 +115,11 @@ class Node:
         return self.process.wait(60)
 
     def worker(self):
-        children = psutil.Process(self.process.pid).children()
-        return next((child for child in children if "spawn_main" in " ".join(child.cmdline())), None)
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.NoSuchProcess):
+                if "spawn_main" in " ".join(child.cmdline()):
+                    return child
+        return None
 
     def send(self, datasets):
         assert set(send(self.port, datasets)) == {0}

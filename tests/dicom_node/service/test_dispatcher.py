@@ -15,7 +15,7 @@ from dicom_node.executors.worker import Worker
 from dicom_node.request import Outcome
 from dicom_node.results.written import Kind, Written
 from dicom_node.service.dispatcher import Dispatcher
-from dicom_node.service.outbox import note_report
+from dicom_node.service.outbox import Outbox, note_report
 from dicom_node.service.retention import Retention
 from dicom_node.store.database import Database
 from dicom_node.store.deliveries import Stage
@@ -24,7 +24,7 @@ from dicom_node.store.overview import show_job
 from dicom_node.store.schema import MIGRATIONS
 from dicom_node.store.store import open_store
 from dicom_node.store.studies import StudyKey
-from tests.support.node import wait_for, write_config
+from tests.support.node import Pacs, wait_for, write_config
 from tests.support.scans import answer, saved, slices_of
 
 
@@ -121,7 +121,7 @@ def test_retention_deletes_on_time_and_never_what_is_undelivered_or_unanswered(n
     node.now += 1
     assert kept() == [*everything[:3], "spool/3"]
     monkeypatch.setattr(DataFolder, "free_gb", lambda _: 0)
-    assert kept() == [*everything[:3], "spool/3"]
+    assert kept() == [*everything[:2], "spool/3"]
     deliver(node)
     assert kept() == ["results/1/v1/sr.dcm", "spool/3"]
     node.run(Outcome(), repeated=True)
@@ -177,7 +177,7 @@ def test_an_analysis_that_a_restart_cut_short_is_taken_up_again(node):
     thread = threading.Thread(target=node.dispatcher.run)
     thread.start()
     try:
-        wait_for(lambda: node.job()["state"] == "answered", 10)
+        wait_for(lambda: node.job()["state"] == "declined", 10)
     finally:
         node.dispatcher.stopping.set()
         thread.join()
@@ -247,3 +247,42 @@ def test_no_tick_reads_a_whole_table(node, result):
     ]
     assert len(queries) > 10
     assert [step for step in steps if step.startswith("SCAN")] == []
+
+
+def test_low_disk_spares_a_study_that_may_still_be_completed(node, result, monkeypatch):
+    monkeypatch.setattr(DataFolder, "free_gb", lambda _: 0)
+    node.run(version(result, 1))
+    for seconds, spooled in ((3599, 1), (1, 0)):
+        node.now += seconds
+        Retention(node.store).sweep()
+        assert node.job()["spooled"] == spooled
+
+
+def test_a_class_taken_off_a_destination_is_given_up_and_a_rejection_note_never_is(node, result):
+    node.run(version(result, 1, (Kind.REJECTION,)))
+    node.run(version(result, 2, (Kind.SEG, Kind.SR)))
+    node.deliveries.drop_unwanted(node.config.destinations[0].model_copy(update={"objects": ("sr",)}))
+    assert [delivery.kind for delivery in node.deliveries.due("pacs")] == [Kind.REJECTION, Kind.SR]
+
+
+def test_a_stray_object_does_not_relabel_an_answered_study(node, result):
+    node.run(version(result, 1))
+    node.run(Outcome(declined="only a presentation state"))
+    assert (node.job()["state"], node.job()["reason"]) == ("answered", result.failure)
+
+
+def test_an_object_that_is_damaged_or_makes_the_pacs_abort_holds_back_no_other(node, result):
+    class Aborting(Pacs):
+        def _store(self, event):
+            return event.assoc.abort() if event.dataset.Modality == "SEG" else super()._store(event)
+
+    node.run(version(result, 1, (Kind.SEG, Kind.SR, Kind.SUMMARY)))
+    for kind, modality in ((Kind.SEG, "SEG"), (Kind.SUMMARY, "OT")):
+        path = node.store.folder.result(1, 1) / kind.file_name
+        slices_of(SOPClassUID=kind.sop_class, Modality=modality)[0].save_as(path, enforce_file_format=True)
+    with Aborting() as pacs:
+        outbox = Outbox(node.store, node.config.destinations[0].model_copy(update={"port": pacs.port}))
+        for _ in range(3):
+            outbox.send_due()
+    assert [dataset.Modality for dataset in pacs.stored] == ["OT"]
+    assert "damaged" in node.job()["deliveries"][1]["problem"]

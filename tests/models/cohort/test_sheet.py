@@ -108,7 +108,7 @@ def test_nothing_is_guessed_about_columns(read):
         ("yes,24,", Fate.EVENT),
         ("yes,5,death", Fate.EVENT),
         (",5,HE", Fate.EVENT),
-        ("yes,25,HE", Fate.FREE),
+        ("yes,25,HE", Fate.LATE),
         ("no,24,", Fate.FREE),
         ("no,30,death", Fate.FREE),
         ("no,5,death", Fate.DIED),
@@ -122,3 +122,32 @@ def test_nothing_is_guessed_about_columns(read):
 def test_the_target_is_he_first_and_within_two_years(read, cells, fate):
     (record,) = read(f"accession,he,follow_up_months,ended\nA,{cells}").records
     assert fate_of(record, HE.horizon_days) is fate
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("accession,he,follow_up_months,ended\nA,yes,30,death", "past the horizon; give the time to HE"),
+        ("accession,he,follow_up_months\nA,no,5", "follow-up was short"),
+        ("accession,he,follow_up_months,ended\nA,,,HE", "length of follow-up is needed"),
+        ("accession,he,outcome\nA,1,0", "could be outcome or he"),
+        ("accession,event,time\nA,1,5", "time does not say its unit"),
+    ],
+)
+def test_an_outcome_that_could_be_misread_is_refused(read, text, cause):
+    with pytest.raises(Declined, match=cause):
+        read(text)
+
+
+def test_a_death_column_is_an_ending_and_other_durations_are_no_follow_up(read):
+    sheet = read("accession,he,days_to_he,died,days_to_discharge\nA,no,100,yes,5\nB,no,100,no,5")
+    assert [fate_of(record, 730) for record in sheet.records] == [Fate.DIED, Fate.LOST]
+
+
+def test_a_workbook_with_a_tab_for_each_centre_is_not_read_in_part(tmp_path):
+    book = openpyxl.Workbook()
+    for page in (book.active, book.create_sheet()):
+        page.append(["accession", "he"]), page.append([page.title, 1])
+    book.save(tmp_path / "cohort.xlsx")
+    with pytest.raises(Declined, match="several of its tabs"):
+        read_cohort_sheet(tmp_path / "cohort.xlsx", HE, ColumnNames())

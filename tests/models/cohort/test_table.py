@@ -16,7 +16,7 @@ def made(weights):
 
 
 def test_a_patient_counts_once_by_the_earliest_scan(tmp_path):
-    columns = {"patient_id": ["a", "b", "A", "c"], "study_date": [20260301, 20260101, 20250101, 20260101]}
+    columns = {"patient_id": ["a", "b", "A", "c"], "study_date": ["2026-03-01", "", 20250101, 20260101]}
     table = table_of(write_csv(tmp_path / "t.csv", columns | {"he": [1, 0, 1, ""], "f": [1, 2, 3, 4]}))
     assert table.cohort.column("f").tolist() == [2, 3]
     assert table.left_out == {"outcome unknown": 1, "a patient's further scan": 1}
@@ -29,9 +29,7 @@ def test_copied_rows_count_once_even_without_ids(tmp_path):
 
 
 def test_another_tools_bookkeeping_and_later_events_are_no_features(tmp_path):
-    names = "Unnamed: 0,diagnostics_Mask_VoxelNum,OS_days_total,death,time,Id,original_glcm_Id,Mean".split(
-        ","
-    )
+    names = "Unnamed: 0,diagnostics_Size,HE_grade,mortality,Case_No,Id,original_glcm_Id,Mean".split(",")
     columns = {"ID": [1, 2], "Target": [0, 1], "scanner": ["GE", "Canon"]} | {
         name: [1.5, "NA"] for name in names
     }
