@@ -54,9 +54,10 @@ class Studies:
     def open(self, key: StudyKey, indications: Mapping[str, str], *, names_patient: bool) -> int:
         """Note that images are arriving. An indication stays confirmed unless the patient changes."""
         (row,) = self.database.run(
-            """INSERT INTO studies (uid, patient_id, accession, study_date, indications, state, opened,
-                changed) VALUES (?, ?, ?, ?, ?, ?, ?7, ?7)
-            ON CONFLICT (uid) DO UPDATE SET patient_id = iif(?8, ?2, patient_id),
+            """INSERT INTO studies (uid, patient_id, accession, study_date, indications, state, opened, changed, id)
+            -- A known study's own id, or each of its batches would use up a job number.
+            VALUES (?, ?, ?, ?, ?, ?, ?7, ?7, (SELECT id FROM studies WHERE uid = ?1))
+            ON CONFLICT DO UPDATE SET patient_id = iif(?8, ?2, patient_id),
                 accession = iif(?8, ?3, accession), study_date = iif(?8, ?4, study_date),
                 indications = iif(?8 AND patient_id != ?2, ?5, json_patch(?5, indications)),
                 opened = iif(state = ?6, opened, ?7), state = ?6, changed = ?7,

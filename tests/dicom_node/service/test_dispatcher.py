@@ -88,6 +88,7 @@ def test_a_full_disk_or_a_cluster_that_is_down_never_sets_a_study_aside(node):
 
 def test_todays_studies_go_first_but_none_waits_over_a_day(node):
     node.queue("1", "20270101")
+    node.queue("1", "20270101")
     node.now += 86000
     for uid, date in (("2", "20270102"), ("3", "20270116"), ("4", "20270116")):
         node.now += 1
