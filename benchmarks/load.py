@@ -98,8 +98,8 @@ def many_series(folder: Path, count: int) -> None:
     print(f"C-ECHO with its association: median {statistics.median(echoes):.3f} s, worst {max(echoes):.3f} s")
 
 
-def long_series(folder: Path, shared: Path) -> None:
-    """A real scan, interpolated to 3,000 slices and stored feet first, which costs the node a flip."""
+def long_series(folder: Path, shared: Path, weights: Path | None) -> None:
+    """A real scan, interpolated to 3,000 slices and stored mirrored, which costs the node a flip."""
     scan = read_ct(shared / "data/ct-noncontrast/dicom")
     shape, step = (3000, *scan.array.shape[1:]), (len(scan.array) - 1) / 2999
     pixels = zoom_image(scan.array, shape).astype(np.int16)[:, :, ::-1]
@@ -107,7 +107,7 @@ def long_series(folder: Path, shared: Path) -> None:
     subprocess.run(
         [*HEPANODE, "model", "import", shared / "test-model.csv", "--out", folder / "m"], check=True
     )
-    with node(folder, shared / "standin-weights", folder / "m") as (peer, process, received):
+    with node(folder, weights or shared / "standin-weights", folder / "m") as (peer, process, received):
         slices = as_dicom(Volume(pixels, affine), datetime.now().astimezone())
         print(f"received at {len(slices) / seconds(lambda: send(peer, slices)):.0f} images a second")
         print(f"answered after {seconds(lambda: [received.get(timeout=1800) for _ in range(3)]):.0f} s")
@@ -126,8 +126,8 @@ def large_table(folder: Path, jobs: int = 100_000) -> None:
                 INSERT INTO studies (uid, patient_id, accession, study_date, indications, state, opened, changed,
                     spooled) SELECT i, i, i, '', '{{}}', 'answered', i, i, 0 FROM n;
                 INSERT INTO results SELECT id, id, 1, id, 0, 0, hex(zeroblob(2000)) FROM studies;
-                INSERT INTO objects SELECT id || value, id, value, '', '' FROM results,
-                    json_each('["SEG", "SR", "SUMMARY"]');
+                INSERT INTO objects SELECT results.id || value, results.id, value, '', ''
+                    FROM results, json_each('["SEG", "SR", "SUMMARY"]');
                 INSERT INTO deliveries (object, destination, address, state)
                     SELECT uid, 'pacs', '', 'delivered' FROM objects;"""
             )
@@ -144,12 +144,13 @@ def main() -> None:
     parser.add_argument("what", choices=("many", "long", "table"))
     parser.add_argument("--series", type=int, default=1000)
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
+    parser.add_argument("--weights", type=Path, help="for the long series; default: the stand-ins")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         if options.what == "many":
             many_series(Path(name), options.series)
         elif options.what == "long":
-            long_series(Path(name), options.shared)
+            long_series(Path(name), options.shared, options.weights)
         else:
             large_table(Path(name))
 

@@ -79,6 +79,7 @@ def segment(engine: Engine, image: Volume, rough: Survey) -> Segmentation:
             # As in TotalSegmentator, a later part overwrites an earlier one.
             np.copyto(merged[box], predicted[part], where=predicted[part] > 0)
         labels = drop_islands(image.with_array(merged))
+        del merged  # as large as the scan
         outlines = derive_regions(labels)
 
         # The 6 mm network sometimes cuts an organ short, which shows as a region that reaches its box.
