@@ -7,20 +7,20 @@ import pytest
 from PIL import Image
 
 from analysis.phantom.dicom import save_series
-from dicom_node.demo import MODEL
 from dicom_node.demo.pacs import free_port
 from tests.shared import shared
 from tests.support.node import Node, wait_for, write_config
 from tests.support.ohif import open_series, viewer
 from tests.support.orthanc import orthanc
 from tests.support.reports import numbers
-from tests.support.scans import slices_of
+from tests.support.scans import MODEL, slices_of
 
 
 def test_results_file_into_the_patients_own_study(tmp_path, cli):
     port = free_port()
     config = write_config(tmp_path, port)
-    cli("model", "activate", MODEL, "--config", config)
+    MODEL.save(tmp_path / "model")
+    cli("model", "activate", tmp_path / "model", "--config", config)
     node = Node(config)
     with orthanc(tmp_path / "orthanc", port, node.port) as pacs, node:
         study = pacs.upload(save_series(slices_of(), tmp_path / "ct"))

@@ -50,7 +50,7 @@ def run_demo(out: Path, say: Callable[[str], None]) -> None:
             )
             say("4/4 Waiting for the results (a first run also compiles the radiomics code)")
             try:
-                objects = [received.get(timeout=PATIENCE_SECONDS) for _ in Kind]
+                objects = [received.get(timeout=PATIENCE_SECONDS) for _ in KINDS]
             except Empty as error:
                 raise TryLater("no result came back; the node's log above says why") from error
 

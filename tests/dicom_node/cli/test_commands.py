@@ -8,10 +8,9 @@ import pytest
 import SimpleITK as sitk
 from pydicom import dcmread
 
-from analysis.findings import Origin
+from analysis.findings import Method, Origin
 from analysis.images import read_labels, write_labels
 from analysis.masks import dice
-from dicom_node.demo import MODEL as DEMO_MODEL
 from dicom_node.demo import WEIGHTS
 from tests.support.node import write_config
 from tests.support.reports import numbers
@@ -52,10 +51,13 @@ def test_segment_keeps_the_files_grid_and_its_masks_stay_tied_to_their_weights(c
     np.testing.assert_allclose(labels.affine, stored.affine, atol=1e-4)
     assert dice(labels.array == 5, stored_otherwise(phantom().labels, (1, 2)).array == 5) > 0.95
     assert origin.test_only
+    MODEL.model_copy(update={"method": Method(weights=origin.weights)}).save(tmp_path / "tied")
 
     for masks, scored in (("labels.nii.gz", True), ("masks.nii.gz", False)):
         assert (
-            cli("analyze", study, "--out", tmp_path, "--masks", tmp_path / masks, "--model", DEMO_MODEL)[0]
+            cli(
+                "analyze", study, "--out", tmp_path, "--masks", tmp_path / masks, "--model", tmp_path / "tied"
+            )[0]
             == 0
         )
         assert (result_in(tmp_path)["risks"][0]["probability"] is not None) is scored

@@ -7,13 +7,11 @@ import httpx
 import pytest
 from pydicom.uid import generate_uid
 
-from dicom_node.demo import MODEL as DEMO_MODEL
 from dicom_node.demo.pacs import free_port
 from dicom_node.store.shelf import Shelf
-from models.bundle import Bundle
 from tests.support.node import Node, Pacs, wait_for, write_config
 from tests.support.reports import numbers, words
-from tests.support.scans import PATIENT, phantom, slab, slices_of
+from tests.support.scans import MODEL, PATIENT, phantom, slab, slices_of
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +33,7 @@ def test_a_study_comes_back_scored_by_the_model_that_is_active_then(node, pacs):
     node.send(before)
     assert "no HE model is installed" in words(pacs.wait_for(before)["SR"])
 
-    Shelf(node.config.data_dir / "models").activate(Bundle.open(DEMO_MODEL))
+    Shelf(node.config.data_dir / "models").activate(MODEL)
     slices = slices_of(**PATIENT)
     venous = slices_of(
         phantom(120).image, StudyInstanceUID=slices[0].StudyInstanceUID, SliceThickness=4, **PATIENT
