@@ -5,6 +5,7 @@ import io
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.ndimage import binary_erosion
 
 from analysis.phantom.dicom import save_series
 from dicom_node.demo.pacs import free_port
@@ -34,7 +35,8 @@ def test_results_file_into_the_patients_own_study(tmp_path, cli):
 
 def shows_overlay(page):
     pixels = np.asarray(Image.open(io.BytesIO(page.locator("[data-cy=viewport-pane]").screenshot())), int)
-    return (pixels[..., 0] - pixels[..., 2] > 40).sum() > 2000  # the liver's orange, on a grey CT
+    # A solid patch of the liver's orange on a grey CT. The fringes of text are orange too, but thin.
+    return binary_erosion(pixels[..., 0] - pixels[..., 2] > 40, iterations=3).sum() > 1000
 
 
 @pytest.mark.slow
