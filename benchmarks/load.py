@@ -57,6 +57,9 @@ def node(
                 while "Ready" not in (folder / "log").read_text() and process.poll() is None:
                     time.sleep(0.1)
                 yield peer, psutil.Process(process.pid), received
+            except Exception:
+                print(*(folder / "log").read_text().splitlines()[-50:], sep="\n")
+                raise
             finally:
                 process.terminate()
 
