@@ -1,10 +1,11 @@
 """Picking a study's best unenhanced abdominal series: by headers first, then by pixels."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 from pydicom import Dataset
 
+from analysis.corrections import Corrections, changed_regions
 from analysis.errors import Declined
 from analysis.findings import Enhancement, Findings
 from analysis.outliners import Outliner
@@ -13,7 +14,7 @@ from analysis.regions.measure import measure_regions
 from analysis.regions.names import Region
 from analysis.series.acquisition import describe_acquisition
 from analysis.series.digest import digest_of
-from analysis.series.files import Series
+from analysis.series.files import Instance, Series
 from analysis.series.grouping import split_acquisitions
 from analysis.series.rules import SeriesRules
 from analysis.series.scan import read_scan
@@ -37,6 +38,7 @@ def choose(
     outliner: Outliner,
     needed: Collection[Region] = (),
     earlier: Earlier | None = None,
+    corrected: Sequence[Instance] = (),
 ) -> Choice:
     """Try the series in order of rank until one has no fault and cuts none of the `needed` regions."""
     passed_over: dict[Series, str] = {}
@@ -58,7 +60,7 @@ def choose(
             )
             continue
         try:
-            verdict = _examine(candidate, outliner, earlier)
+            verdict = _examine(candidate, outliner, earlier, corrected)
         except Declined as reason:
             passed_over[candidate.series] = str(reason)
             continue
@@ -76,7 +78,9 @@ def _shortcomings(verdict: Verdict, needed: Collection[Region]) -> tuple[tuple[i
     return (0, len(faults), len(cuts)), "; ".join(dict.fromkeys(faults + cuts))
 
 
-def _examine(candidate: Candidate, outliner: Outliner, earlier: Earlier | None) -> Verdict:
+def _examine(
+    candidate: Candidate, outliner: Outliner, earlier: Earlier | None, corrected: Sequence[Instance]
+) -> Verdict:
     series, header = candidate.series, candidate.frames[0].instance.header
     outliner.check_applies(header)
     try:
@@ -88,10 +92,16 @@ def _examine(candidate: Candidate, outliner: Outliner, earlier: Earlier | None) 
         return damaged(series, header, str(damage))
 
     acquisition = describe_acquisition(scan.stack)
-    digest = digest_of(header, f"{acquisition!r} {candidate.agent_in_header}", scan.volume)
+    corrections = Corrections.of(corrected, header, scan.volume)
+    digest = digest_of(
+        header, f"{acquisition!r} {candidate.agent_in_header}{corrections.digest}", scan.volume
+    )
     if earlier and digest == earlier.digest:
-        return Answered(series, earlier.findings)
-    outlines = outliner.outline(scan.volume)
+        return Answered(series, earlier.findings, corrections)
+    automatic = outliner.outline(scan.volume)
+    outlines = replace(
+        automatic, regions=scan.volume.with_array(corrections.laid_over(automatic.regions.array))
+    )
     contrast = judge_contrast(scan.volume, outlines, agent_in_header=candidate.agent_in_header)
     if contrast.verdict is Enhancement.ENHANCED:
         raise Declined(f"it is contrast-enhanced ({contrast.evidence})")
@@ -101,10 +111,11 @@ def _examine(candidate: Candidate, outliner: Outliner, earlier: Earlier | None) 
         contrast=contrast,
         oral_contrast_ml=oral_contrast_ml(scan.volume, outlines.regions),
         measurements=measure_regions(scan.volume, outlines.regions),
+        corrected=changed_regions(automatic.regions.array, outlines.regions.array),
     )
     if not findings.measurements:
         return damaged(series, header, "no organ could be outlined")
-    return Examined(series, digest, scan, outlines.regions, findings)
+    return Examined(series, digest, scan, outlines.regions, findings, corrections)
 
 
 def damaged(series: Series, header: Dataset, reason: str) -> Damaged:

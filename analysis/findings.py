@@ -69,6 +69,8 @@ class Findings(Plain):
     contrast: Contrast
     oral_contrast_ml: float
     measurements: tuple[Measurement, ...]
+    # The regions whose automatic outline a person has changed.
+    corrected: tuple[Region, ...] = ()
 
     def of(self, region: Region) -> Measurement | None:
         return next((found for found in self.measurements if found.region is region), None)

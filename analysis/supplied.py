@@ -1,6 +1,7 @@
 """Masks that the operator supplies in place of the networks': a DICOM SEG or a label image."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,7 +39,8 @@ class SuppliedMasks:
     @classmethod
     def read(cls, path: Path) -> "SuppliedMasks":
         if path.is_file() and is_dicom(path):
-            return cls(*_read_seg(path))
+            labels, seg = read_segments(path, _label_value, str(path))
+            return cls(labels, origin_from_note(text(seg, "ContentDescription")), seg)
         labels, origin = read_labels(path)
         return cls(labels.with_array(np.where(labels.array <= max(Organ), labels.array, 0)), origin)
 
@@ -48,15 +50,8 @@ class SuppliedMasks:
 
     def check_applies(self, header: Dataset) -> None:
         """A SEG says whose it is and what it was drawn on. A label image has only its grid to go by."""
-        if self.seg is None:
-            return
-        if any(
-            text(self.seg, keyword) != text(header, keyword) for keyword in ("PatientID", "StudyInstanceUID")
-        ):
-            raise Declined("the masks belong to another patient or study")
-        drawn_on = [text(item, "SeriesInstanceUID") for item in self.seg.get("ReferencedSeriesSequence", [])]
-        if drawn_on and text(header, "SeriesInstanceUID") not in drawn_on:
-            raise Declined("the masks were drawn on another series")
+        if self.seg is not None:
+            check_drawn_on(self.seg, header)
 
     def outline(self, image: Volume) -> Outlines:
         placed = place_on(self.labels, image).array
@@ -76,20 +71,37 @@ class SuppliedMasks:
         """Whoever supplies masks has already said that this is the series to analyse."""
 
 
-def _read_seg(path: Path) -> tuple[Volume, Origin, Dataset]:
-    with declining(f"{path} is not a DICOM SEG on a regular grid whose organs do not overlap"):
+def check_drawn_on(seg: Dataset, header: Dataset) -> None:
+    if any(text(seg, keyword) != text(header, keyword) for keyword in ("PatientID", "StudyInstanceUID")):
+        raise Declined("the masks belong to another patient or study")
+    if not is_drawn_on(seg, text(header, "SeriesInstanceUID")):
+        raise Declined("the masks were drawn on another series")
+
+
+def is_drawn_on(seg: Dataset, series_uid: str) -> bool:
+    named = [text(item, "SeriesInstanceUID") for item in seg.get("ReferencedSeriesSequence", [])]
+    return series_uid in named or not named
+
+
+def read_segments(path: Path, value_of: Callable[[Dataset], int], name: str) -> tuple[Volume, Dataset]:
+    """One label image of the segments that `value_of` gives a value. `name` stands for the file in errors."""
+    with declining(f"{name} is not a DICOM SEG on a regular grid whose organs do not overlap"):
         seg = hd.seg.segread(path)
-        values = {int(item.SegmentNumber): _label_value(item) for item in seg.SegmentSequence}
+        values = {int(item.SegmentNumber): value_of(item) for item in seg.SegmentSequence}
         known = [number for number, value in values.items() if value]
         if not known:
-            raise Declined(f"no segment of {path} is named or coded as one of the organs")
+            raise Declined(f"no segment of {name} is named or coded as one of the organs")
         volume = seg.get_volume(segment_numbers=known, combine_segments=True, relabel=True)
     table = np.array([0, *(values[number] for number in known)], np.uint16)
-    return Volume(table[volume.array], volume.affine), origin_from_note(text(seg, "ContentDescription")), seg
+    return Volume(table[volume.array], volume.affine), seg
+
+
+def segment_name(segment: Dataset) -> str:
+    return re.sub(r"[\W_]+", " ", text(segment, "SegmentLabel")).strip().lower()
 
 
 def _label_value(segment: Dataset) -> int:
-    name = re.sub(r"[\W_]+", " ", text(segment, "SegmentLabel")).strip().lower()
+    name = segment_name(segment)
     for region in FINISHED:
         if name == region.words:
             return AS_REGION + region.number

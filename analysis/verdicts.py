@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pydicom import Dataset
 
+from analysis.corrections import Corrections
 from analysis.findings import Findings
 from analysis.series.files import Series
 from analysis.series.scan import Scan
@@ -17,6 +18,7 @@ class Examined:
     scan: Scan
     regions: Volume
     findings: Findings
+    corrections: Corrections
 
     @property
     def header(self) -> Dataset:
@@ -39,6 +41,7 @@ class Answered:
 
     series: Series
     findings: Findings
+    corrections: Corrections
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Put a real node under load: many senders, many series, a long series, and a large job table."""
+"""Put a real node under load: many senders, many series, a long series, a large job table, an HL7 feed."""
 
 import argparse
 import sqlite3
@@ -27,6 +27,7 @@ from analysis.segmentation.zoom import zoom_image
 from analysis.volume import Volume
 from dicom_node.config import Config, Peer
 from dicom_node.demo import MODEL, WEIGHTS
+from dicom_node.demo.hospital import clinical_messages, send_messages
 from dicom_node.demo.pacs import LOOPBACK, TITLE, free_port, small_pacs
 from dicom_node.network.sender import associated
 from dicom_node.service.retention import Retention
@@ -40,6 +41,7 @@ senders = [{{ ae_title = "PACS", host = "127.0.0.1" }}]
 destinations = [{{ name = "pacs", ae_title = "PACS", host = "127.0.0.1", port = {pacs} }}]
 segmentation = {{ weights = '{weights}' }}
 retention = {{ image_days = 0, result_days = 0 }}
+clinical.hl7 = {{ port = {hl7}, senders = [{{ host = "127.0.0.1" }}] }}
 """
 
 
@@ -50,7 +52,9 @@ def node(
     received: SimpleQueue[Dataset] = SimpleQueue()
     peer, config = Peer(ae_title="HEPANODE", host=LOOPBACK, port=free_port()), folder / "node.toml"
     with small_pacs(received) as pacs, (folder / "log").open("w") as log:
-        config.write_text(CONFIG.format(port=peer.port, pacs=pacs.port, weights=weights.absolute()))
+        config.write_text(
+            CONFIG.format(port=peer.port, pacs=pacs.port, hl7=free_port(), weights=weights.absolute())
+        )
         subprocess.run([*HEPANODE, "model", "activate", model, "--config", config], check=True, stdout=log)
         with subprocess.Popen([*HEPANODE, "serve", "--config", config], stderr=log) as process:
             try:
@@ -120,8 +124,21 @@ def long_series(folder: Path, shared: Path, weights: Path | None) -> None:
         )
 
 
+def hl7_feed(folder: Path, count: int = 5000) -> None:
+    """One sender, which waits for each acknowledgement. Every message is another patient's eight results."""
+    now = datetime.now().astimezone()
+    messages = [clinical_messages(f"P{number}", now)[0] for number in range(count)]
+    with node(folder, WEIGHTS, MODEL):
+        config = Config.read(folder / "node.toml")
+        port = config.clinical.hl7.port if config.clinical.hl7 else 0
+        taken = seconds(partial(send_messages, port, messages))
+    with closing(sqlite3.connect(config.data_dir / "hepanode.db")) as database:
+        (stored,) = database.execute("SELECT count(DISTINCT patient_id) FROM observations").fetchone()
+    print(f"{stored} of {count} messages stored, at {count / taken:.0f} a second")
+
+
 def large_table(folder: Path, jobs: int = 100_000) -> None:
-    (folder / "node.toml").write_text(CONFIG.format(port=1, pacs=1, weights=WEIGHTS))
+    (folder / "node.toml").write_text(CONFIG.format(port=1, pacs=1, hl7=1, weights=WEIGHTS))
     with open_store(Config.read(folder / "node.toml"), time.time) as store:
         with closing(sqlite3.connect(store.folder.database)) as database:
             database.executescript(
@@ -144,7 +161,7 @@ def large_table(folder: Path, jobs: int = 100_000) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=("many", "long", "table"))
+    parser.add_argument("what", choices=("many", "long", "table", "hl7"))
     parser.add_argument("--series", type=int, default=1000)
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
     parser.add_argument("--weights", type=Path, help="for the long series; default: the stand-ins")
@@ -154,6 +171,8 @@ def main() -> None:
             many_series(Path(name), options.series)
         elif options.what == "long":
             long_series(Path(name), options.shared, options.weights)
+        elif options.what == "hl7":
+            hl7_feed(Path(name))
         else:
             large_table(Path(name))
 

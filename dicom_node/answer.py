@@ -4,39 +4,48 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from analysis.choice import damaged
+from analysis.corrections import corrections_among
 from analysis.errors import Declined
 from analysis.findings import SUPPLIED, Method
 from analysis.outliners import NetworkOutliner, Outliner
 from analysis.series.acquisition import is_phantom
-from analysis.series.files import CT_CLASSES, Series, text
+from analysis.series.files import CT_CLASSES, Instance, Series, find_series, read_instance, text
+from analysis.supplied import is_drawn_on
 from analysis.verdicts import Answered, Damaged, Earlier, Examined
-from dicom_node import __version__
+from dicom_node.assessment import assess
+from dicom_node.clinical.subject import scan_time
 from dicom_node.config import Config
 from dicom_node.pipeline import Analysis, analyse
 from dicom_node.request import Outcome, Request
 from dicom_node.results.files import write_result
-from dicom_node.results.identity import PRODUCT
+from dicom_node.results.identity import SOFTWARE
 from dicom_node.results.result import Result, SeriesNote
+from dicom_node.results.source import Source
+from dicom_node.results.written import CORRECTION_FILES
 from models.bundle import Bundle
-from models.recipes.he import HE
-from models.scoring import score, without_model
 
 
 def answer_study(request: Request, config: Config, outliner: Outliner, now: datetime) -> Outcome:
     previous = request.previous
     if previous and previous.retracted and not request.afresh:  # only an operator lifts a retraction
         return Outcome((previous.series,))
-    # The same images can come to another result when an operator asks, or the indication is now confirmed.
-    risks = previous.risks if previous else ()
-    afresh = request.afresh or any(
-        r.model and not r.indication and r.recipe in request.indications for r in risks
-    )
-    earlier = None
+    afresh, earlier = request.afresh, None
     if previous and previous.findings:
         earlier = Earlier(previous.series.uid, "" if afresh else previous.digest, previous.findings)
     try:
+        study = find_series(request.images)
+        corrected = corrections_among(instance for series in study for instance in series.instances)
+        if (
+            previous
+            and previous.findings
+            and request.purged
+            and _lacks_images(study, corrected, previous.series)
+        ):
+            return Outcome((previous.series,), lacks_images=True)
+        kept = filter(None, map(read_instance, request.kept.glob(CORRECTION_FILES))) if request.kept else ()
+        corrected = corrections_among([*corrected, *kept])
         analysis = analyse(
-            request.images, config, outliner, _wanted(request.models), request.patient_id, earlier
+            study, config, outliner, _wanted(request.models), request.patient_id, earlier, corrected
         )
     except Declined as reason:
         return Outcome(declined=str(reason))
@@ -47,14 +56,27 @@ def answer_study(request: Request, config: Config, outliner: Outliner, now: date
     if chosen is None:
         return Outcome(others, declined=analysis.refusal)
     notes = (_note(chosen.series), *others)
+    unapplied = None if isinstance(chosen, Damaged) else chosen.corrections.refusal
     if isinstance(chosen, Answered) or (previous and previous.digest == chosen.digest and not afresh):
-        return Outcome(notes)
-    result = _result(request, analysis, chosen, notes, outliner, now).sealed(repr(config.report))
+        return Outcome(notes, unapplied=unapplied)
+    measured = _result(request, analysis, chosen, notes, outliner, now).model_copy(
+        update={"unapplied": unapplied}
+    )
+    result = assess(
+        measured, chosen.header, request.models, request.indications, request.dossier, config.clinical
+    )
+    result = result.succeeding(previous, now).sealed(repr(config.report))
     if previous and (
         previous.substance == result.substance or (request.purged and _outlasts(previous, result, notes))
     ):
         return Outcome((previous.series, *(note for note in others if note.uid != previous.series.uid)))
-    return Outcome(notes, result, tuple(write_result(result, chosen, request.out, config)))
+    written = write_result(result, Source.of(chosen), request.out, config, to_keep=request.to_keep)
+    return Outcome(notes, result, tuple(written), unapplied=unapplied)
+
+
+def _lacks_images(study: list[Series], corrected: list[Instance], answered: SeriesNote) -> bool:
+    here = sum(len(series.instances) for series in study if series.uid == answered.uid)
+    return here < answered.images and any(is_drawn_on(one.header, answered.uid) for one in corrected)
 
 
 def _outlasts(previous: Result, result: Result, notes: Sequence[SeriesNote]) -> bool:
@@ -99,29 +121,25 @@ def _result(
     outliner: Outliner,
     now: datetime,
 ) -> Result:
-    previous, models = request.previous, request.models
-    risks, features = [], {}
-    if isinstance(chosen, Examined):
-        for model in models:
-            measured = analysis.features[model.method]
-            features[model.name] = {name: measured[name] for name in model.features if name in measured}
-            risks.append(score(model, chosen.findings, measured, request.indications.get(model.recipe)))
-        risks = risks or [without_model(HE)]
+    models, features = request.models, {}
+    for model in models if isinstance(chosen, Examined) else ():
+        measured = analysis.features[model.method]
+        features[model.name] = {name: measured[name] for name in model.features if name in measured}
     return Result(
-        version=request.version,
+        version=1,
         created=now,
-        replaces=previous and previous.as_predecessor(),
+        replaces=None,
         test_only=outliner.origin.test_only or is_phantom(chosen.header) or any(m.test_only for m in models),
-        software=f"{PRODUCT} {__version__}",
+        software=SOFTWARE,
         outlined_by=_outlined_by(outliner),
         study_uid=text(chosen.header, "StudyInstanceUID"),
+        scanned=scan_time(chosen.header),
         masks_supplied=not isinstance(outliner, NetworkOutliner),
         digest=chosen.digest,
         series=notes[0],
         passed_over=notes[1:],
         failure=chosen.reason if isinstance(chosen, Damaged) else None,
         findings=chosen.findings if isinstance(chosen, Examined) else None,
-        risks=tuple(risks),
         features=features,
     )
 

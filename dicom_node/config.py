@@ -10,6 +10,7 @@ from analysis.radiomics.settings import Engine
 from analysis.segmentation.settings import Device, EngineName
 from analysis.series.rules import SeriesRules
 from dicom_node.results.written import Kind
+from models.clinical.facts import FACTS, Window, fact_named
 from models.recipes import RECIPES
 
 
@@ -32,6 +33,12 @@ def _indication(name: str) -> str:
     return name.lower()
 
 
+def _fact(name: str) -> str:
+    if (fact := fact_named(name)) is None:
+        raise ValueError(f"'{name}' is not one of {', '.join(FACTS)}")
+    return fact.name
+
+
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path.cwd())
     return folder / path.expanduser()
@@ -41,6 +48,8 @@ AeTitle = Annotated[str, AfterValidator(_ae_title)]
 Host = Annotated[str, AfterValidator(_host)]
 Port = Annotated[int, Field(ge=1, le=65535, strict=True)]
 Indications = tuple[Annotated[str, AfterValidator(_indication)], ...]
+FactName = Annotated[str, AfterValidator(_fact)]
+Url = Annotated[str, Field(pattern=r"^https?://[^/@\s]+(/[^\s?#]*)?$")]
 Place = Annotated[Path, AfterValidator(_beside_config)]
 
 
@@ -83,7 +92,7 @@ class Destination(Plain):
     ae_title: AeTitle | None = None
     host: Host | None = None
     port: Port | None = None
-    url: Annotated[str, Field(pattern=r"^https?://[^/@\s]+(/[^\s?#]*)?$")] | None = None
+    url: Url | None = None
     authorization_file: Place | None = None
     tls: bool = False
     commitment: bool = True
@@ -121,6 +130,63 @@ class Limits(Plain):
 class Retention(Plain):
     image_days: float = Field(7, ge=0)
     result_days: float = Field(30, ge=0)
+    clinical_days: float = Field(90, gt=0, le=36500)
+    diagnosis_days: float = Field(730, gt=0, le=36500)
+
+
+class Hl7Sender(Plain):
+    host: Host
+    application: str | None = None
+
+
+class Hl7(Plain):
+    host: Host = "127.0.0.1"
+    port: Port = 2575
+    tls: bool = False
+    senders: tuple[Hl7Sender, ...] = Field(min_length=1)
+
+
+class Fhir(Plain):
+    url: Url
+    identifier_system: str = Field(min_length=1)
+    tls: bool = False
+    authorization_file: Place | None = None
+    token_url: Url | None = None
+    client_id: str | None = None
+    client_secret_file: Place | None = None
+    scope: str = "system/Patient.read system/Observation.read system/Condition.read"
+    timeout_seconds: PositiveFloat = 30
+    poll_seconds: PositiveFloat = 900
+    follow_days: PositiveFloat = 7
+
+    @model_validator(mode="after")
+    def _one_login(self) -> Self:
+        given = {value is not None for value in (self.token_url, self.client_id, self.client_secret_file)}
+        if len(given) > 1 or (self.token_url and self.authorization_file):
+            raise ValueError(
+                "give either authorization_file, or token_url with client_id and client_secret_file"
+            )
+        if self.tls and self.url.startswith("http://"):
+            raise ValueError("with tls, the url must start with https://")
+        return self
+
+
+class NamedWindow(Window):
+    name: FactName
+
+
+class Clinical(Plain):
+    own_issuers: tuple[str, ...] = ()
+    settle_seconds: float = Field(30, ge=0)
+    codes: Place | None = None
+    drop_folder: Place | None = None
+    windows: tuple[NamedWindow, ...] = ()
+    hl7: Hl7 | None = None
+    fhir: Fhir | None = None
+
+    @property
+    def window_of(self) -> dict[str, Window]:
+        return {name: fact.window for name, fact in FACTS.items()} | {own.name: own for own in self.windows}
 
 
 class Cluster(Plain):
@@ -179,6 +245,7 @@ class Config(Plain):
     jobs: Jobs = Jobs()
     limits: Limits = Limits()
     retention: Retention = Retention()
+    clinical: Clinical = Clinical()
     cluster: Cluster | None = None
     cohort: Cohort = Cohort()
     console: Console | None = None
@@ -199,7 +266,7 @@ class Config(Plain):
 
     @model_validator(mode="after")
     def _has_certificates(self) -> Self:
-        users = (self.listener, *self.destinations, self.cohort.pacs)
+        users = (self.listener, *self.destinations, self.cohort.pacs, self.clinical.hl7, self.clinical.fhir)
         if not self.tls and (self.cluster or any(user and user.tls for user in users)):
             raise ValueError("tls: a [tls] section with the certificates is needed, since something uses TLS")
         return self

@@ -8,8 +8,8 @@ import traceback
 import warnings
 from pathlib import Path
 
-# These quote DICOM values in their messages.
-TALKATIVE = ("pydicom", "pynetdicom", "highdicom")
+# These quote patients' data in their messages.
+TALKATIVE = ("pydicom", "pynetdicom", "highdicom", "hl7", "httpx")
 PRIORITIES = {logging.DEBUG: 7, logging.INFO: 6, logging.WARNING: 4, logging.ERROR: 3}
 TIME = "%Y-%m-%dT%H:%M:%S%z"
 

@@ -1,8 +1,7 @@
-"""From a folder of DICOM files to findings and features: the one path of serving, `analyze` and training."""
+"""From a study's DICOM files to findings and features: the one path of serving, `analyze` and training."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from platformdirs import user_cache_path
 
@@ -14,7 +13,7 @@ from analysis.regions.features import region_features
 from analysis.segmentation.engine import open_engine
 from analysis.segmentation.settings import EngineName
 from analysis.segmentation.weights import Weights
-from analysis.series.files import find_series, text
+from analysis.series.files import Instance, Series, text
 from analysis.series.grouping import one_patient
 from analysis.verdicts import Earlier, Examined
 from dicom_node.config import Config
@@ -40,20 +39,20 @@ def load_networks(config: Config, engine: EngineName | None = None) -> NetworkOu
 
 
 def analyse(
-    folder: Path,
+    study: list[Series],
     config: Config,
     outliner: Outliner,
     wanted: Mapping[Method, Collection[str]],
     patient_id: str | None = None,
     earlier: Earlier | None = None,
+    corrected: Sequence[Instance] = (),
 ) -> Analysis:
     """`wanted` names the features to compute by each method. `patient_id` is the latest word on whose it is."""
-    study = find_series(folder)
     studies = {text(series.header, "StudyInstanceUID") for series in study}
     if len(studies) > 1:
         raise Declined(f"the folder holds {len(studies)} studies; give the folder of one")
     needed = {region_of(name) for names in wanted.values() for name in names}
-    choice = choose(one_patient(study, patient_id), config.series, outliner, needed, earlier)
+    choice = choose(one_patient(study, patient_id), config.series, outliner, needed, earlier, corrected)
     chosen = choice.chosen
     if not isinstance(chosen, Examined):
         return Analysis(choice, {})

@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dicom_node.clinical.dossier import Dossier
 from dicom_node.clock import local_time
 from dicom_node.config import Config
 from dicom_node.results.result import Result, SeriesNote
@@ -21,6 +22,7 @@ class Request:
     """`indications` maps a recipe to who confirmed that the patient is one that it is for.
 
     `afresh` analyses even unchanged images. `purged` says that some of the study's images were deleted.
+    `kept` is the folder of the node's previous result, and `to_keep` that the node will store this one.
     """
 
     images: Path
@@ -31,10 +33,9 @@ class Request:
     patient_id: str | None = None
     afresh: bool = False
     purged: bool = False
-
-    @property
-    def version(self) -> int:
-        return self.previous.version + 1 if self.previous else 1
+    dossier: Dossier = field(default_factory=Dossier)
+    kept: Path | None = None
+    to_keep: bool = False
 
     def run(self, config: Config, outliner: "Outliner") -> "Outcome":
         # Imported here, so that the node's own process never loads the image libraries.
@@ -45,9 +46,14 @@ class Request:
 
 @dataclass(frozen=True)
 class Outcome:
-    """With neither a `result` nor a reason in `declined`, the previous result still stands."""
+    """With neither a `result` nor a reason in `declined`, the previous result still stands.
+
+    `unapplied` says why corrected outlines were not applied, and `lacks_images` that they need the CT back.
+    """
 
     series: tuple[SeriesNote, ...] = ()
     result: Result | None = None
     written: tuple[Written, ...] = ()
     declined: str | None = None
+    unapplied: str | None = None
+    lacks_images: bool = False

@@ -27,6 +27,7 @@ from models.recipes import RECIPES
 from models.recipes.recipe import Recipe
 
 FILE_NAME = "model.json"
+RADIOMICS, CLINICAL, INTEGRATED = "radiomics", "clinical", "integrated"
 Share = Annotated[float, Field(ge=0, le=1)]
 Words = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300, pattern=r"^[^\x00-\x1f]+$")
@@ -71,6 +72,10 @@ class Validation(Plain):
     patients: PositiveInt
     how: Words
     calibration_slope: float | None = None
+
+    @property
+    def beats_chance(self) -> bool:
+        return self.auc_low > 0.5
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -163,11 +168,16 @@ class Bundle(Plain):
 
     @property
     def features(self) -> list[str]:
-        return [term.feature for term in self.radiomics.terms]
+        """What must be measured on the scan."""
+        terms = (term for predictor in self.predictors.values() for term in self.imaging_terms(predictor))
+        return list(dict.fromkeys(term.feature for term in terms))
+
+    def imaging_terms(self, predictor: Predictor) -> list[Term]:
+        return [term for term in predictor.terms if term.feature not in self.about.flags]
 
     @property
     def predictors(self) -> dict[str, Predictor]:
-        named = {"radiomics": self.radiomics, "clinical": self.clinical, "integrated": self.integrated}
+        named = {RADIOMICS: self.radiomics, CLINICAL: self.clinical, INTEGRATED: self.integrated}
         return {name: predictor for name, predictor in named.items() if predictor}
 
     def check_measurable(self) -> None:
@@ -178,7 +188,7 @@ class Bundle(Plain):
             )
 
     def check_better_than_chance(self) -> None:
-        if (tested := self.radiomics.validation) and tested.auc_low <= 0.5:
+        if (tested := self.radiomics.validation) and not tested.beats_chance:
             raise Declined(
                 f"the model {self.name} is not shown to be better than chance: its AUC is {tested.auc:.2f}, "
                 f"with a 95% interval of {tested.auc_low:.2f} to {tested.auc_high:.2f}"

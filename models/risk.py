@@ -1,15 +1,8 @@
 """What a model says about one scan."""
 
-from enum import StrEnum
-
 from analysis.plain import Plain
 from models.bundle import Validation
-
-
-class Criterion(StrEnum):
-    MET = "met"
-    NOT_MET = "not met"
-    UNKNOWN = "unknown"
+from models.clinical.criteria import Criterion
 
 
 class Contribution(Plain):
@@ -38,12 +31,16 @@ class Risk(Plain):
     horizon: str
     population: str
     model: ModelCard | None = None
+    # Which of the model's predictors applies: "radiomics", or "integrated" once every flag is known.
+    predictor: str | None = None
     probability: float | None = None
     interval: tuple[float, float] | None = None
     withheld: tuple[str, ...] = ()
     contributions: tuple[Contribution, ...] = ()
     indication: str | None = None
     criteria: dict[str, Criterion] = {}  # noqa: RUF012 - pydantic copies defaults
+    # The clinical facts that the probability or a criterion rests on.
+    inputs: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
     @property

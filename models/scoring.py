@@ -1,29 +1,44 @@
 """Giving a scan its probability, or the reasons why it gets none."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from analysis.findings import BOX_RULE, SUPPLIED, Findings
 from analysis.regions.names import REGION_RULE
-from models.bundle import Bundle
+from models.bundle import INTEGRATED, RADIOMICS, Bundle, Term
+from models.clinical.baseline import Baseline
+from models.clinical.criteria import ADULT, Criterion, check, defines_population
+from models.clinical.facts import FACTS
+from models.clinical.scores import ADULT_YEARS
 from models.domain import Conditions, far_from_training
 from models.feature_names import in_words, region_of
 from models.recipes.recipe import Recipe
-from models.risk import Contribution, Criterion, ModelCard, Risk
+from models.risk import Contribution, ModelCard, Risk
 
-ADULT_YEARS = 18
 MOST_IMPUTED_WEIGHT = 0.25
+BY_DATA = "the clinical data"
+CHILD = f"the patient is under {ADULT_YEARS}"
 
 
-def without_model(recipe: Recipe) -> Risk:
+def without_model(recipe: Recipe, reason: str | None = None) -> Risk:
     return _blank(recipe, recipe.population).model_copy(
-        update={"withheld": (f"no {recipe.abbreviation} model is installed",)}
+        update={"withheld": (reason or f"no {recipe.abbreviation} model is installed",)}
     )
 
 
-def score(bundle: Bundle, findings: Findings, features: Mapping[str, float], indication: str | None) -> Risk:
-    """`indication` says who confirmed that the patient is one that the model is for, or is None."""
-    predictor, age = bundle.radiomics, findings.acquisition.age
-    adult = Criterion.UNKNOWN if age is None else Criterion.MET if age >= ADULT_YEARS else Criterion.NOT_MET
+def score(
+    bundle: Bundle,
+    findings: Findings,
+    features: Mapping[str, float],
+    indication: str | None,
+    known: Baseline | None = None,
+) -> Risk:
+    """`indication` says who vouches that the patient is one that the model is for, or is None."""
+    known = known or Baseline(age=findings.acquisition.age)
+    name, notes = _choose_predictor(bundle, known)
+    predictor = bundle.predictors[name]
+    checks = {words: check(words, known) for words in (ADULT, *bundle.criteria)}
+    criteria = {words: found.state for words, found in checks.items()}
+    indication, withheld = _population(bundle, criteria, indication)
     card = ModelCard(
         name=bundle.name,
         source=bundle.source,
@@ -31,47 +46,75 @@ def score(bundle: Bundle, findings: Findings, features: Mapping[str, float], ind
         threshold=predictor.threshold,
         validation=predictor.validation,
     )
-    criteria = {"adult": adult} | dict.fromkeys(bundle.criteria, Criterion.UNKNOWN)
+    inputs = [found.fact for found in checks.values() if found.fact]
     risk = _blank(bundle.about, bundle.population).model_copy(
-        update={"model": card, "indication": indication, "criteria": criteria}
+        update={"model": card, "indication": indication, "criteria": criteria, "inputs": tuple(inputs)}
     )
 
-    withheld = []
-    if indication is None:
-        withheld.append(f"the indication is not confirmed (the model is only for {bundle.population})")
+    imaging = bundle.imaging_terms(predictor)
     withheld += scan_objections(findings) + _method_objections(bundle, findings)
-    withheld += _region_objections(bundle, findings, features)
+    withheld += _region_objections(bundle.about, imaging, findings, features)
     if not withheld:  # a cut or wrong outline would also look unusual, which adds nothing to its reason
-        withheld = far_from_training(predictor.terms, bundle.domain, features, Conditions.of(findings))
+        withheld = far_from_training(imaging, bundle.domain, features, Conditions.of(findings))
     if withheld:
         return risk.model_copy(update={"withheld": tuple(dict.fromkeys(withheld))})
 
+    flags = {flag: known.values[flag] for flag in bundle.about.flags if name == INTEGRATED}
+    values = {**features, **{flag: found.value or 0 for flag, found in flags.items()}}
+    words = {flag: f"{'No ' * (not values[flag])}{FACTS[flag].words}".capitalize() for flag in flags}
     contributions = [
         Contribution(
             feature=term.feature,
-            words=in_words(term.feature),
-            value=features.get(term.feature),
-            log_odds=term.log_odds(features),
+            words=words.get(term.feature) or in_words(term.feature),
+            value=values.get(term.feature),
+            log_odds=term.log_odds(values),
         )
         for term in predictor.terms
     ]
-    notes = ["From the images alone: ascites, peritonitis and variceal bleeding are not known to the node."]
     if imputed := sorted({region_of(c.feature).words for c in contributions if c.value is None}):
         notes.append(f"Not found or not measurable, so taken as the training average: {', '.join(imputed)}.")
     return risk.model_copy(
         update={
-            "probability": predictor.probability(features),
-            "interval": predictor.interval(features),
+            "predictor": name,
+            "probability": predictor.probability(values),
+            "interval": predictor.interval(values),
             "contributions": tuple(sorted(contributions, key=lambda c: -abs(c.log_odds))),
+            "inputs": (*inputs, *flags),
             "notes": tuple(notes),
         }
     )
 
 
+def _choose_predictor(bundle: Bundle, known: Baseline) -> tuple[str, list[str]]:
+    """Its name, and what the report says about the choice."""
+    if bundle.integrated is None:
+        why = "this model takes no clinical data"
+    elif (tested := bundle.integrated.validation) and not tested.beats_chance:
+        why = "with clinical data, this model is not shown to be better than chance"
+    elif missing := [FACTS[flag].words for flag in bundle.about.flags if known.flag(flag) is None]:
+        why = f"not known for the time of the scan: {', '.join(missing)}"
+    else:
+        return INTEGRATED, []
+    return RADIOMICS, [f"From the images alone; {why}."]
+
+
+def _population(
+    bundle: Bundle, criteria: Mapping[str, Criterion], vouched_by: str | None
+) -> tuple[str | None, list[str]]:
+    """Who confirms the indication, and what stands against it. Data that contradicts it beats anyone's word."""
+    if against := [words for words, state in criteria.items() if state is Criterion.NOT_MET]:
+        unmet = f"the clinical data puts the patient outside the model's population (not met: {', '.join(against)})"
+        return None, [CHILD if against[0] == ADULT else unmet]
+    defining = [state for words, state in criteria.items() if defines_population(words)]
+    confirmed = vouched_by or (BY_DATA if set(defining) == {Criterion.MET} else None)
+    unconfirmed = f"the indication is not confirmed (the model is only for {bundle.population})"
+    return confirmed, [] if confirmed else [unconfirmed]
+
+
 def scan_objections(findings: Findings) -> list[str]:
     """What keeps a scan from being scored or trained on, whatever the model."""
     age = findings.acquisition.age
-    child = [f"the patient is under {ADULT_YEARS}"] if age is not None and age < ADULT_YEARS else []
+    child = [CHILD] if age is not None and age < ADULT_YEARS else []
     return child + findings.faults
 
 
@@ -100,20 +143,22 @@ def _method_objections(bundle: Bundle, findings: Findings) -> list[str]:
     return objections
 
 
-def _region_objections(bundle: Bundle, findings: Findings, features: Mapping[str, float]) -> list[str]:
-    objections = findings.cuts({region_of(name) for name in bundle.features})
+def _region_objections(
+    recipe: Recipe, terms: Sequence[Term], findings: Findings, features: Mapping[str, float]
+) -> list[str]:
+    objections = findings.cuts({region_of(term.feature) for term in terms})
     imputed_weight, imputed = 0.0, set()
-    for term in bundle.radiomics.terms:
+    for term in terms:
         region = region_of(term.feature)
         if term.feature in features:
             continue
-        if region in bundle.about.imputable:
+        if region in recipe.imputable:
             imputed_weight += abs(term.coefficient)
             imputed.add(region.words)
         else:
             fault = "could not be measured as the model needs" if findings.of(region) else "was not found"
             objections.append(f"the {region.words} {fault}")
-    weight = sum(abs(term.coefficient) for term in bundle.radiomics.terms)
+    weight = sum(abs(term.coefficient) for term in terms)
     if imputed_weight > MOST_IMPUTED_WEIGHT * weight:
         objections.append(
             f"{imputed_weight / weight:.0%} of the model rests on regions that were not found "

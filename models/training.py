@@ -9,11 +9,11 @@ from sklearn.model_selection import train_test_split
 
 from analysis.findings import Method
 from analysis.threads import thread_pool
-from models.bundle import Bundle, Predictor, Seen
+from models.bundle import CLINICAL, INTEGRATED, RADIOMICS, Bundle, Predictor, Seen
 from models.cohort.cohort import Cohort
 from models.cohort.development import LEAST_EVENTS, Development, check_enough, smaller_group
 from models.learning import nested
-from models.learning.fitting import CLINICAL, INNER_FOLDS, INTEGRATED, RADIOMICS, Fitted, fit_models
+from models.learning.fitting import INNER_FOLDS, Fitted, fit_models
 from models.learning.options import Integration, Learner, Options
 from models.performance import Predictions
 from models.recipes.recipe import Recipe

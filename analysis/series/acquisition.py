@@ -66,8 +66,12 @@ def age_in_years(header: Dataset) -> int | None:
     dates = (read_date(header, f"{level}Date") for level in ("Study", "Series", "Acquisition", "Content"))
     scanned = next(filter(None, dates), date.today())
     if born and born <= scanned:
-        ages.append(scanned.year - born.year - ((scanned.month, scanned.day) < (born.month, born.day)))
+        ages.append(years_between(born, scanned))
     return min(ages, default=None)
+
+
+def years_between(born: date, day: date) -> int:
+    return day.year - born.year - ((day.month, day.day) < (born.month, born.day))
 
 
 def records_contrast_agent(frame: Frame) -> bool:

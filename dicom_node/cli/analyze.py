@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from analysis.errors import Declined, SetupError
+from dicom_node.cli.clinical import say_ignored
 from dicom_node.cli.options import MaybeConfigFile, WeightsDir, load_config, printable
 
 if TYPE_CHECKING:
     from analysis.outliners import Outliner
+    from dicom_node.clinical.dossier import Dossier
     from dicom_node.config import Config
 
 OPERATOR = "the operator, who named the model"
@@ -35,10 +37,13 @@ def analyze(
             metavar="DIR", help="A model bundle. Naming one confirms that it is meant for this patient."
         ),
     ] = None,
+    clinical: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A sheet of clinical data, as CSV or xlsx.")
+    ] = None,
 ) -> None:
     """Analyse one study on disk, as the node would."""
     from dicom_node.request import Request
-    from dicom_node.results import wording
+    from dicom_node.results import clinical_wording, wording
     from dicom_node.results.written import RESULT_FILE, Kind
     from dicom_node.store.folders import DataFolder
     from dicom_node.store.shelf import Shelf
@@ -55,10 +60,11 @@ def analyze(
         models = Shelf(DataFolder(settings.data_dir).models).active()
     for bundle in models:
         bundle.check_measurable()
+    dossier = _dossier(settings, clinical)
     outliner = _outliner(settings, masks)
     for name in (*(kind.file_name for kind in Kind), RESULT_FILE):
         (out / name).unlink(missing_ok=True)  # an earlier run's would pass for this study's
-    outcome = Request(study, out, models, indications).run(settings, outliner)
+    outcome = Request(study, out, models, indications, dossier=dossier).run(settings, outliner)
 
     for note in outcome.series:
         verdict = f"passed over, because {note.reason}" if note.reason else "chosen"
@@ -69,7 +75,23 @@ def analyze(
         typer.echo(f"Wrote {out / name}")
     if outcome.result.failure:
         raise Declined(outcome.result.failure)
-    typer.echo("\n".join([*wording.caveats(outcome.result), wording.headline(outcome.result)]))
+    result = outcome.result
+    lines = [clinical_wording.values(result), clinical_wording.scores(result), *wording.caveats(result)]
+    if clinical and not (result.chart.values or result.chart.refusals):
+        lines.append(f"No value of {clinical} was used: none is this patient's, near the scan and needed.")
+    typer.echo("\n".join([*filter(None, lines), wording.headline(result)]))
+
+
+def _dossier(config: "Config", sheet: Path | None) -> "Dossier":
+    from dicom_node.clinical.codes import Codes
+    from dicom_node.clinical.dossier import Dossier
+    from models.clinical.sheet import read_clinical_sheet
+
+    if sheet is None:
+        return Dossier()
+    found = read_clinical_sheet(sheet, "sheet", Codes.load(config.clinical.codes).in_sheet)
+    say_ignored(found.ignored)
+    return Dossier(found.entries, named_by_operator=True)
 
 
 def _outliner(config: "Config", masks: Path | None) -> "Outliner":

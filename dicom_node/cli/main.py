@@ -10,6 +10,7 @@ from analysis.errors import Declined, HepanodeError, SetupError
 from dicom_node import __version__
 from dicom_node.cli import (
     analyze,
+    clinical,
     cohort,
     demo,
     features,
@@ -36,6 +37,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(jobs.app, name="jobs")
+app.add_typer(clinical.app, name="clinical")
 app.add_typer(cohort.app, name="cohort")
 app.add_typer(model.app, name="model")
 app.add_typer(weights.app, name="weights")

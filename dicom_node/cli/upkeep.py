@@ -59,21 +59,24 @@ def erase(
     issuer: Annotated[str | None, typer.Option(help="The issuer of the ID, where several use it.")] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
-    """Delete one patient's images, results and jobs from the node. The PACS keeps what it was sent."""
-    from dicom_node.operations.erase import erase, jobs_of
+    """Delete one patient's images, results, jobs and clinical data from the node. The PACS keeps what it was sent."""
+    from dicom_node.operations.erase import erase, holdings_of
     from dicom_node.store.overview import show_job
 
     with writing(config) as (store, actor):
-        jobs = jobs_of(store, patient_id, issuer)
-        print_rows([show_job(store.database, job) for job in jobs], "id", "state", "accession", "study_date")
+        held = holdings_of(store, patient_id, issuer)
+        what = f"{len(held.jobs)} job(s) and {len(held.values)} clinical value(s)"
+        print_rows(
+            [show_job(store.database, job) for job in held.jobs], "id", "state", "accession", "study_date"
+        )
         if not yes:
-            typer.confirm("Erase these for good?", abort=True)
-        erase(store, jobs, actor)
-    typer.echo(f"Erased {len(jobs)} job(s).")
+            typer.confirm(f"Erase {what} for good?", abort=True)
+        erase(store, held, actor)
+    typer.echo(f"Erased {what}.")
 
 
 def files(out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write them.")]) -> None:
-    """Write out the sample config, and the systemd unit with its sysusers and tmpfiles entries."""
+    """Write out the sample config and code maps, and the systemd unit with its sysusers and tmpfiles entries."""
     from dicom_node.deploy import FILES
 
     if taken := [path.name for path in FILES if (out / path.name).exists()]:

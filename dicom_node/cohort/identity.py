@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dicom_node.cohort.study import Extracted, Measured
+from models.clinical.scores import ADULT_YEARS
 from models.cohort.records import Record
-from models.scoring import ADULT_YEARS
+from models.scoring import CHILD
 
 
 def reconcile(records: Sequence[Record], outcomes: Sequence[Extracted]) -> list[tuple[Record, Extracted]]:
@@ -37,7 +38,7 @@ def _objection(record: Record, found: Measured, real_ids: bool) -> str | None:
     if {record.sex, found.sex} == {"M", "F"}:
         return "its images have another sex than the sheet gives"
     if record.age is not None and record.age < ADULT_YEARS:
-        return f"the patient is under {ADULT_YEARS}"
+        return CHILD
     return None
 
 

@@ -16,7 +16,7 @@ from analysis.regions.features import region_features
 from analysis.regions.perturb import perturbed
 from analysis.segmentation.compare import compare_regions
 from analysis.series.acquisition import read_date
-from analysis.series.files import text
+from analysis.series.files import find_series, text
 from analysis.supplied import SuppliedMasks
 from analysis.verdicts import Damaged, Examined
 from analysis.volume import Volume
@@ -82,7 +82,7 @@ class Extraction:
         if outliner.origin.weights != self.method.weights:
             raise SetupError(f"A worker has the weights {outliner.origin.weights}, not {self.method.weights}")
         try:
-            analysis = analyse(self.folder, config, outliner, {self.method: all_features()})
+            analysis = analyse(find_series(self.folder), config, outliner, {self.method: all_features()})
         except Declined as reason:
             return Extracted(excluded=str(reason))
         chosen = analysis.choice.chosen

@@ -3,3 +3,4 @@
 from pathlib import Path
 
 FILES = sorted(Path(__file__).parent.glob("hepanode.*"))
+CODES = Path(__file__).with_name("hepanode.codes.toml")

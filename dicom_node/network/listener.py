@@ -1,13 +1,11 @@
 """The C-ECHO and C-STORE provider, which also takes storage commitment reports."""
 
 import logging
-import socket
 import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Any
 
 from pynetdicom import AE, evt
@@ -20,6 +18,7 @@ from dicom_node.logs import where
 from dicom_node.network.commitment import Reported, reporter_context, take_report
 from dicom_node.network.entity import TUNING, accept_storage, new_entity
 from dicom_node.network.gate import REQUEST_SECONDS, Gate, Meter
+from dicom_node.network.hosts import is_address_of
 from dicom_node.network.statuses import Rejection, Status
 from dicom_node.network.tls import tls_context
 
@@ -112,18 +111,7 @@ def _admit(event: evt.Event, config: Config, routes: dict[str, tuple[str, ...]])
 
 
 def _is_one_of(peers: Sequence[Sender | Peer], title: str, address: str) -> bool:
-    for peer in (peer for peer in peers if peer.ae_title == title):
-        try:
-            if _plain(address) in {_plain(str(info[4][0])) for info in socket.getaddrinfo(peer.host, None)}:
-                return True
-        except socket.gaierror:
-            log.warning("Cannot look up the host %s", peer.host)
-    return False
-
-
-def _plain(address: str) -> IPv4Address | IPv6Address:
-    parsed = ip_address(address)
-    return getattr(parsed, "ipv4_mapped", None) or parsed
+    return any(peer.ae_title == title and is_address_of(peer.host, address) for peer in peers)
 
 
 def store_with(event: evt.Event, receive: Receive, indications: tuple[str, ...] = ()) -> int:

@@ -1,9 +1,9 @@
-"""DICOMweb's STOW-RS, as its user."""
+"""HTTP as a client, and DICOMweb's STOW-RS."""
 
 import secrets
 import ssl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import httpx
@@ -17,29 +17,34 @@ from dicom_node.network.tls import tls_context
 FAILED_SOP_SEQUENCE = "00081198"
 
 
+def web_client(destination: Destination, tls: Tls | None) -> AbstractContextManager[httpx.Client]:
+    own = tls if destination.tls else None
+    return http_client(destination.address, "application/dicom+json", destination.authorization_file, own)
+
+
 @contextmanager
-def web_client(destination: Destination, tls: Tls | None) -> Iterator[httpx.Client]:
+def http_client(
+    url: str, accept: str, authorization_file: Path | None, tls: Tls | None
+) -> Iterator[httpx.Client]:
     """It follows no redirect and uses no proxy, so it reaches the configured host alone."""
-    headers = {"Accept": "application/dicom+json"}
+    headers = {"Accept": accept}
     try:
-        if destination.authorization_file:  # read each time, so that a token can be renewed
-            headers["Authorization"] = destination.authorization_file.read_text().strip()
+        if authorization_file:  # read each time, so that a token can be renewed
+            headers["Authorization"] = authorization_file.read_text().strip()
         with httpx.Client(
-            base_url=destination.address,
+            base_url=url,
             headers=headers,
-            verify=tls_context(tls, server=False)
-            if tls and destination.tls
-            else ssl.create_default_context(),
+            verify=tls_context(tls, server=False) if tls else ssl.create_default_context(),
             timeout=httpx.Timeout(REPLY_SECONDS, connect=CONNECT_SECONDS),
             trust_env=False,
         ) as client:
             yield client
     except httpx.LocalProtocolError as error:  # its message would quote the secret
         raise Unavailable(
-            f"{destination.authorization_file} must hold one line, such as 'Bearer …'"
+            f"{authorization_file or 'the token'} must hold one line, such as 'Bearer …'"
         ) from error
-    except (httpx.HTTPError, OSError) as error:
-        raise Unavailable(f"{destination.address} cannot be reached: {error}") from error
+    except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
+        raise Unavailable(f"{url} cannot be reached: {error}") from error
 
 
 def stow(client: httpx.Client, path: Path) -> None:

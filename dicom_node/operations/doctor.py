@@ -4,20 +4,24 @@ import os
 import stat
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import partial
 
 from analysis.errors import HepanodeError, SetupError, TryLater
 from analysis.segmentation.device import uses_cuda
 from analysis.threads import thread_count
-from dicom_node.config import Config, Destination, Peer
+from dicom_node.clinical.codes import Codes
+from dicom_node.clinical.search import search_patient
+from dicom_node.config import Config, Destination, Fhir, Peer
 from dicom_node.executors.cluster import ClusterRunner
 from dicom_node.network.commitment import COMMITMENT
 from dicom_node.network.entity import VERIFICATION
+from dicom_node.network.fhir import fhir_server
 from dicom_node.network.listener import listening
 from dicom_node.network.sender import accepts, associated
 from dicom_node.network.web import web_client
 from dicom_node.results.written import Kind
-from dicom_node.service.readiness import check_models, check_peers, check_weights
+from dicom_node.service.readiness import check_clinical, check_models, check_peers, check_weights
 from dicom_node.store.folders import DataFolder
 
 
@@ -33,6 +37,7 @@ def examine(config: Config) -> Iterator[Diagnosis]:
         "config": check_peers,
         "weights": check_weights,
         "model": check_models,
+        "clinical data": check_clinical,
         "data folder": _check_folder,
         "processor": _check_processor,
         "listener": _check_port,
@@ -40,6 +45,8 @@ def examine(config: Config) -> Iterator[Diagnosis]:
     checks |= {f"destination {peer.name}": partial(_check_destination, peer) for peer in config.destinations}
     if pacs := config.cohort.pacs:
         checks["archive"] = lambda config: _echo(config.cohort.ae_title, pacs, [], config)
+    if fhir := config.clinical.fhir:
+        checks["FHIR server"] = partial(_check_fhir, fhir)
     for subject, check in checks.items():
         try:
             yield Diagnosis(subject, True, check(config))
@@ -92,6 +99,12 @@ def _check_destination(destination: Destination, config: Config) -> str:
     if status not in (200, 204, 405):
         raise TryLater(f"it answers HTTP {status}; check its url and authorization_file")
     return "it answers"
+
+
+def _check_fhir(settings: Fhir, config: Config) -> str:
+    with fhir_server(settings, config.tls) as server:
+        search_patient(server, Codes.load(config.clinical.codes), "hepanode-check", date.today())
+    return "it answers a search for a patient"
 
 
 def _echo(title: str, peer: Peer, kinds: Sequence[Kind], config: Config) -> str:

@@ -1,33 +1,64 @@
 """Erasing all that the node holds on one patient."""
 
+import json
 import shutil
+from dataclasses import dataclass
 
 from analysis.errors import Declined, SetupError, TryLater
 from dicom_node.store.audit import Action
+from dicom_node.store.observations import ALIASES
 from dicom_node.store.store import Store
 from dicom_node.store.studies import State
 
+THEIRS = """SELECT {columns} FROM aliases JOIN {table} AS t ON {id} = aliases.id
+    AND (aliases.issuer IS NULL OR aliases.issuer = {issuer} OR ({issuer} = '' AND :own))"""
 
-def jobs_of(store: Store, patient_id: str, issuer: str | None) -> list[int]:
-    """Each job that ever came under this ID."""
-    rows = store.database.run(
-        "SELECT study, issuer FROM patients WHERE patient_id = ? AND coalesce(?, issuer) = issuer",
-        patient_id,
-        issuer,
+
+@dataclass(frozen=True)
+class Holdings:
+    """The numbers of one patient's jobs, clinical values and merges."""
+
+    jobs: list[int]
+    values: list[int]
+    merges: list[int]
+
+
+def holdings_of(store: Store, patient_id: str, issuer: str | None) -> Holdings:
+    """All that ever came under this ID, or under one that was merged with it."""
+    own_issuers = {name.casefold() for name in store.config.clinical.own_issuers}
+    own, issuers = issuer is None or issuer.casefold() in own_issuers, set[str]()
+
+    def theirs(
+        table: str, number: str, id_column: str = "patient_id", issuer_column: str = "issuer"
+    ) -> list[int]:
+        columns = f"t.{number}, t.{id_column}, t.{issuer_column}"
+        query = THEIRS.format(columns=columns, table=table, id=f"t.{id_column}", issuer=f"t.{issuer_column}")
+        rows = store.database.run(
+            f"{ALIASES} {query}", id=patient_id, issuer=None if own else issuer, own=own
+        )
+        if issuer is not None and own:
+            rows = [row for row in rows if row[2].casefold() in own_issuers | {""}]
+        issuers.update(row[2] for row in rows if row[1] == patient_id and row[2])
+        return sorted({row[0] for row in rows})
+
+    found = Holdings(
+        theirs("patients", "study"),
+        theirs("observations", "id"),
+        theirs("merges", "rowid", "gone", "gone_issuer"),
     )
-    if not rows:
-        raise Declined("the node holds no study of this patient")
-    if len(issuers := {row["issuer"] for row in rows} - {""}) > 1:
+    if not (found.jobs or found.values or found.merges):
+        raise Declined("the node holds nothing on this patient")
+    if len({"" if name.casefold() in own_issuers else name for name in issuers}) > 1:
         raise SetupError(
             f"Several issuers use this ID ({', '.join(sorted(issuers))}); choose one with --issuer"
         )
-    return sorted({row["study"] for row in rows})
+    return found
 
 
-def erase(store: Store, jobs: list[int], actor: str) -> None:
+def erase(store: Store, holdings: Holdings, actor: str) -> None:
     run = store.database.run
     with store.database.transaction():
-        for job in jobs:
+        for job in holdings.jobs:
             if run(
                 "SELECT 1 FROM studies WHERE id = ? AND state IN (?, ?)",
                 job,
@@ -36,12 +67,16 @@ def erase(store: Store, jobs: list[int], actor: str) -> None:
             ):
                 raise TryLater(f"job {job} is being received or analysed; try again when it is done")
         # Files first: if this is cut short, the rows still lead a second run to what is left.
-        for job in jobs:
+        for job in holdings.jobs:
             for folder in (store.folder.images(job), store.folder.results(job)):
                 if folder.exists():
                     shutil.rmtree(folder)
             run("DELETE FROM studies WHERE id = ?", job)
             store.audit.record(actor, Action.ERASED, job)
+        for table, numbers in (("observations", holdings.values), ("merges", holdings.merges)):
+            run(f"DELETE FROM {table} WHERE rowid IN (SELECT value FROM json_each(?))", json.dumps(numbers))
+        if holdings.values:
+            store.audit.record(actor, Action.ERASED, None, f"{len(holdings.values)} clinical value(s)")
     # The write-ahead log still holds the old pages.
     if run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
         raise TryLater("the patient is erased, but traces stay in hepanode.db-wal until the node restarts")

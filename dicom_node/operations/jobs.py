@@ -1,6 +1,7 @@
 """Retrying, resending and retracting one job."""
 
 import shutil
+from dataclasses import replace
 
 from analysis.disk import draft_beside
 from analysis.errors import Declined, SetupError, TryLater
@@ -44,9 +45,8 @@ def resend(store: Store, job: int, destination: str | None, actor: str) -> int:
 
 def retract(store: Store, job: int, reason: str, actor: str) -> Result:
     """Issue a version that says that the result no longer holds, with a note that rejects all before it."""
-    from analysis.series.files import Series, read_instance
-    from analysis.verdicts import Damaged
     from dicom_node.results.files import write_result
+    from dicom_node.results.source import Source
 
     if not (0 < len(reason.strip()) <= LONGEST_REASON and reason.isprintable()):
         raise SetupError(f"--reason takes one line of up to {LONGEST_REASON} characters")
@@ -54,21 +54,14 @@ def retract(store: Store, job: int, reason: str, actor: str) -> Result:
     old = _latest(store, job)
     if old.retracted:
         raise Declined(f"job {job} is already retracted")
-    report = read_instance(store.folder.result(job, old.version) / Kind.SR.file_name)
-    if report is None:
-        raise TryLater(f"the stored report of job {job} cannot be read")
-    notice = old.model_copy(
-        update={
-            "version": old.version + 1,
-            "created": local_time(store.clock()),
-            "replaces": old.as_predecessor(),
-        }
-        | {"failure": reason.strip(), "retracted": True, "findings": None, "risks": (), "features": {}}
-    ).sealed()
+    source = replace(Source.stored(store.folder.result(job, old.version)), views=None)
+    conclusions = ("findings", "risks", "features", "chart", "change", "unapplied", "outline_seed")
+    blank = {name: Result.model_fields[name].default for name in conclusions}
+    notice = old.model_copy(update=blank | {"failure": reason.strip(), "retracted": True})
+    notice = notice.succeeding(old, local_time(store.clock())).sealed()
     rejected = [item for item in store.results.objects(job) if item.kind is not Kind.REJECTION]
     draft = draft_beside(store.folder.result(job, 0))
     try:
-        source = Damaged(Series((report,)), old.digest, report.header, reason)
         written = write_result(notice, source, draft, store.config, rejected)
         with store.database.transaction():
             _check_at_rest(store, job)

@@ -14,6 +14,9 @@ REPLACES = Code("REPLACES", PRIVATE_SCHEME, "Replaces")
 INTERPRETATION = Code("INTERPRETATION", PRIVATE_SCHEME, "How to read it")
 DRIVERS = Code("DRIVERS", PRIVATE_SCHEME, "What drives the estimate")
 REGIONS = Code("REGIONS", PRIVATE_SCHEME, "Volume and mean attenuation")
+SCORES = Code("SCORES", PRIVATE_SCHEME, "Clinical scores")
+VALUES = Code("VALUES", PRIVATE_SCHEME, "Clinical values used")
+CHANGE = Code("CHANGE", PRIVATE_SCHEME, "Change since the earlier study")
 POPULATION = Code("POPULATION", PRIVATE_SCHEME, "Population criteria")
 PROVENANCE = Code("PROVENANCE", PRIVATE_SCHEME, "Made by")
 INTENDED_USE = Code("USE", PRIVATE_SCHEME, "Intended use")
@@ -27,6 +30,12 @@ ANATOMICAL_STRUCTURE = Code("91723000", "SCT", "Anatomical Structure")
 MILLILITRE = Code("mL", "UCUM", "mL")
 PERCENT = Code("%", "UCUM", "%")
 RATIO = Code("{ratio}", "UCUM", "ratio")
+POINTS = Code("1", "UCUM", "no units")
+GFR = Code("mL/min/{1.73_m2}", "UCUM", "mL/min/1.73 m2")
+SCORE_CODES = {
+    name: Code(name.upper().replace(" ", ""), PRIVATE_SCHEME, name)
+    for name in ("Child-Pugh", "MELD", "MELD-Na", "MELD 3.0", "ALBI", "FIB-4", "APRI", "eGFR")
+}
 
 _ORGAN_OF = {region: organ for organ, region in (AS_SEGMENTED | NEAR_LIVER).items()}
 _ORGAN_OF[Region.INFERIOR_VENA_CAVA] = Organ.INFERIOR_VENA_CAVA

@@ -7,33 +7,40 @@ from pathlib import Path
 from pydicom import Dataset
 
 from analysis.disk import make_folder, write_file
-from analysis.verdicts import Damaged, Examined
 from dicom_node.config import Config
 from dicom_node.results.document import build_pdf
 from dicom_node.results.rejection import build_rejection
 from dicom_node.results.result import Result
 from dicom_node.results.seg import build_seg
+from dicom_node.results.source import Source
 from dicom_node.results.sr import build_sr
 from dicom_node.results.summary import build_summary
-from dicom_node.results.written import RESULT_FILE, Kind, Written
+from dicom_node.results.written import CORRECTION_FILES, RESULT_FILE, VIEWS_FILE, Kind, Written
 
 
 def write_result(
-    result: Result, chosen: Examined | Damaged, folder: Path, config: Config, rejected: Sequence[Written] = ()
+    result: Result,
+    source: Source,
+    folder: Path,
+    config: Config,
+    rejected: Sequence[Written] = (),
+    *,
+    to_keep: bool = False,
 ) -> list[Written]:
-    """A damaged series gets the SR alone, unless an earlier summary would stay the newest picture."""
+    """A damaged series gets the SR alone, unless an earlier summary would stay the newest picture.
+
+    With `to_keep`, it also writes what the node makes the next version from.
+    """
     objects: dict[Kind, Dataset] = {}
-    if isinstance(chosen, Examined):
-        objects[Kind.SEG] = build_seg(result, chosen)
-    objects[Kind.SR] = build_sr(
-        result, chosen, objects.get(Kind.SEG), standard_title=config.report.standard_title
-    )
+    if source.examined:
+        objects[Kind.SEG] = build_seg(result, source.examined)
+    objects[Kind.SR] = build_sr(result, source, standard_title=config.report.standard_title)
     if Kind.SEG in objects or result.replaces:
-        objects[Kind.SUMMARY] = build_summary(result, chosen)
+        objects[Kind.SUMMARY] = build_summary(result, source)
         if any(destination.takes(Kind.PDF) for destination in config.destinations):
-            objects[Kind.PDF] = build_pdf(result, objects[Kind.SUMMARY], chosen.header)
+            objects[Kind.PDF] = build_pdf(result, objects[Kind.SUMMARY], source.header)
     if rejected:
-        objects[Kind.REJECTION] = build_rejection(result, rejected, chosen.header)
+        objects[Kind.REJECTION] = build_rejection(result, rejected, source.header)
 
     make_folder(folder)
     for kind, dataset in objects.items():
@@ -41,7 +48,19 @@ def write_result(
         dataset.save_as(content, enforce_file_format=True)
         write_file(folder / kind.file_name, content.getvalue())
     write_file(folder / RESULT_FILE, result.to_json())
+    if to_keep:
+        _keep(source, folder)
     return [
         Written(kind, str(dataset.SOPClassUID), str(dataset.SOPInstanceUID), str(dataset.SeriesInstanceUID))
         for kind, dataset in objects.items()
     ]
+
+
+def _keep(source: Source, folder: Path) -> None:
+    if source.views:
+        content = io.BytesIO()
+        source.views.save(content, "PNG", compress_level=1)
+        write_file(folder / VIEWS_FILE, content.getvalue())
+    for path in source.examined.corrections.files if source.examined else ():
+        if not path.match(CORRECTION_FILES):
+            write_file(folder / CORRECTION_FILES.replace("*", path.stem), path.read_bytes())

@@ -24,6 +24,7 @@ from dicom_node.results.result import Result, named_uid
 from dicom_node.results.written import Kind
 
 PRODUCT = "Hepanode"
+SOFTWARE = f"{PRODUCT} {__version__}"
 REQUIRED = (
     "PatientName PatientID PatientBirthDate PatientSex StudyDate StudyTime StudyID AccessionNumber "
     "ReferringPhysicianName"

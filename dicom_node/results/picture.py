@@ -3,20 +3,17 @@
 from PIL import Image, ImageDraw
 
 from analysis.regions.names import Region
-from analysis.verdicts import Examined
-from analysis.volume import Volume
-from dicom_node.results import wording
+from dicom_node.results import clinical_wording, wording
 from dicom_node.results.codes import COLOURS
 from dicom_node.results.pen import AMBER, BLACK, BLUE, GREY, WHITE, Colour, Pen, font
 from dicom_node.results.result import Result
-from dicom_node.results.views import axial_view, coronal_view, telling_levels
 from models.risk import Risk
 
 WIDTH, TALLEST, MARGIN, COLUMN = 1500, 6000, 30, 680
 LONGEST_BAR = 80
 
 
-def draw_summary(result: Result, examined: Examined | None) -> Image.Image:
+def draw_summary(result: Result, views: Image.Image | None) -> Image.Image:
     page = Image.new("RGB", (WIDTH, TALLEST))
     draw = ImageDraw.Draw(page)
     banners = [
@@ -34,16 +31,30 @@ def draw_summary(result: Result, examined: Examined | None) -> Image.Image:
     for risk in result.risks:
         _risk(column, risk)
         column.rule()
-    if examined is None:
+    if result.findings is None:
         column.right, views_end = WIDTH - MARGIN, 0
         column.write("The earlier result no longer holds", 56, AMBER, bold=True, after=12)
         column.write(wording.headline(result), 28)
     else:
         _volumes(column, result)
-        views_end = _views(page, examined.scan.volume, examined.regions, column.right + MARGIN, top + MARGIN)
+        beside = Pen(draw, column.right + MARGIN, WIDTH - MARGIN, top + MARGIN)
+        if views:
+            page.paste(views, (beside.left, beside.y))
+            beside.y += views.height
+        else:
+            beside.write("The outlines have not changed; see the earlier summary.", 21, GREY)
+        if result.chart.scores:
+            _scores(beside, result)
+        views_end = beside.y
 
     foot = Pen(draw, MARGIN, WIDTH - MARGIN, max(column.y, views_end))
     foot.rule()
+    if change := clinical_wording.change(result):
+        foot.write(change, 21, after=8)
+    if values := clinical_wording.values(result):
+        foot.write(f"Clinical values used. {values}", 19, GREY, after=8)
+    for risk in (risk for risk in result.risks if risk.probability is not None):
+        foot.write(wording.population_check(risk), 19, GREY, after=8)
     for caveat in wording.caveats(result):
         foot.write(caveat, 21, AMBER, after=2)
     foot.write(wording.DISCLAIMER, 21, after=4)
@@ -60,7 +71,7 @@ def _risk(pen: Pen, risk: Risk) -> None:
             pen.write(wording.sentence(reason), 24, after=6)
         return
     pen.write(wording.percent(risk.probability), 110, bold=True, after=-10)
-    pen.write(f"Estimated for {risk.population}.", 21, after=2)
+    pen.write(f"Estimated {wording.basis(risk)}.", 21, after=2)
     for detail in wording.risk_details(risk):
         pen.write(detail, 19, GREY, after=2)
     if drivers := wording.drivers(risk):
@@ -100,15 +111,11 @@ def _volumes(pen: Pen, result: Result) -> None:
         row("Liver against spleen", ratio, f"{round(result.attenuation_difference):+d} HU", GREY)
 
 
-def _views(page: Image.Image, image: Volume, regions: Volume, left: int, top: int) -> int:
-    """Draw the overlays from `left` to the margin, and return where they end."""
-    width = WIDTH - MARGIN - left
-    half, tall, short = width // 2 - 5, 490, 290
-    (level,) = telling_levels(regions, 1, 1)
-    views = [(coronal_view(image, regions, level, (width, tall)), (left, top))]
-    for x, level in zip((left, left + width - half), telling_levels(regions, 0, 2), strict=True):
-        views.append((axial_view(image, regions, level, (half, short)), (x, top + tall + 10)))
-    for view, corner in views:
-        ImageDraw.Draw(view).text((4, 2), "R", WHITE, font(20, bold=True), stroke_width=2, stroke_fill=BLACK)
-        page.paste(view, corner)
-    return top + tall + 10 + short
+def _scores(pen: Pen, result: Result) -> None:
+    pen.rule()
+    pen.write("Clinical scores", 21, bold=True, after=6)
+    for score in result.chart.scores:
+        pen.put(pen.left, score.name, 21)
+        Pen(pen.draw, pen.left + 150, pen.right, pen.y).write(clinical_wording.score_value(score), 21)
+        pen.y += 30
+    pen.write(clinical_wording.NO_HE_PROBABILITY, 17, GREY)

@@ -2,11 +2,13 @@
 
 import uuid
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from analysis.findings import Findings, Measurement
 from analysis.plain import Plain
 from analysis.regions.names import Region
+from models.clinical.observation import Observation
+from models.clinical.scores import Score
 from models.risk import Risk
 
 
@@ -29,6 +31,24 @@ class Predecessor(Plain):
     created: datetime
     report_uid: str
     report_series_uid: str
+    # What the new version has that this one had not, in a few words.
+    why: str | None = None
+
+
+class Chart(Plain):
+    """The clinical values that were used. `refusals` say why other data under the patient's ID was not."""
+
+    values: tuple[Observation, ...] = ()
+    scores: tuple[Score, ...] = ()
+    refusals: tuple[str, ...] = ()
+
+
+class Change(Plain):
+    """What an earlier study found: the regions that both saw whole, and each risk from the same model."""
+
+    scanned: datetime
+    volumes_ml: dict[Region, float]
+    probabilities: dict[str, float]
 
 
 class Result(Plain):
@@ -36,6 +56,8 @@ class Result(Plain):
 
     format: Literal[1] = 1
     seed: str = ""
+    # The seed of the version that made the SEG, which a revision of the report leaves standing.
+    outline_seed: str = ""
     version: int
     created: datetime
     replaces: Predecessor | None
@@ -44,6 +66,7 @@ class Result(Plain):
     outlined_by: str
     masks_supplied: bool
     study_uid: str
+    scanned: datetime | None
     digest: str
     series: SeriesNote
     passed_over: tuple[SeriesNote, ...]
@@ -51,6 +74,10 @@ class Result(Plain):
     retracted: bool = False
     findings: Findings | None = None
     risks: tuple[Risk, ...] = ()
+    chart: Chart = Chart()
+    change: Change | None = None
+    # Why corrected outlines that came were not applied.
+    unapplied: str | None = None
     # The features that each model needs, by the model's name.
     features: dict[str, dict[str, float]] = {}  # noqa: RUF012 - pydantic copies defaults
 
@@ -80,27 +107,50 @@ class Result(Plain):
 
     @property
     def substance(self) -> str:
-        """All that the result says, apart from when and after what."""
-        return self.model_dump_json(
-            exclude={
-                "seed": True,
-                "version": True,
-                "created": True,
-                "replaces": True,
-                "passed_over": True,
-                "series": {"images"},
-            }
+        """All that the result says, apart from when, after what, and by which way a value came."""
+        left_out: dict[str, Any] = dict.fromkeys(
+            "seed outline_seed version created replaces passed_over".split(), True
         )
+        left_out |= {"series": {"images"}, "chart": {"values", "refusals"}}
+        values = [(value.name, value.shown, value.time.date().isoformat()) for value in self.chart.values]
+        return f"{self.model_dump_json(exclude=left_out)} {values}"
+
+    def succeeding(self, old: "Result | None", now: datetime) -> "Result":
+        if old is None:
+            return self
+        replaced = Predecessor(
+            version=old.version,
+            created=old.created,
+            report_uid=old.uid("report"),
+            report_series_uid=old.uid("report series"),
+            why=self._news_after(old),
+        )
+        return self.model_copy(update={"version": old.version + 1, "created": now, "replaces": replaced})
+
+    def _news_after(self, old: "Result") -> str | None:
+        if not (self.findings and old.findings):
+            return None
+        if self.digest != old.digest:
+            return "corrected outlines" if self.findings.corrected else "new or changed images"
+        news = {
+            "new clinical data": self.chart.values != old.chart.values,
+            "an earlier study": self.change != old.change and self.risks == old.risks,
+            "a correction that failed": self.unapplied != old.unapplied and self.unapplied,
+        }
+        return next((words for words, is_so in news.items() if is_so), None)
 
     def sealed(self, variant: str = "") -> "Result":
         """Fix the seed of its UIDs. A result that is made again, as after a restore, is then no duplicate."""
-        return self.model_copy(update={"seed": named_uid(f"{self.version} {variant} {self.substance}")})
+        seed = named_uid(f"{self.version} {variant} {self.substance}")
+        return self.model_copy(update={"seed": seed, "outline_seed": self.outline_seed or seed})
+
+    @property
+    def keeps_outlines(self) -> bool:
+        """Whether its SEG is that of the version before."""
+        return self.outline_seed != self.seed
 
     def uid(self, name: str) -> str:
         return named_uid(f"{self.seed} {name}")
 
-    def as_predecessor(self) -> Predecessor:
-        report_uid, series_uid = self.uid("report"), self.uid("report series")
-        return Predecessor(
-            version=self.version, created=self.created, report_uid=report_uid, report_series_uid=series_uid
-        )
+    def outline_uid(self, name: str) -> str:
+        return named_uid(f"{self.outline_seed} {name}")

@@ -9,6 +9,7 @@ from pydicom.sr.codedict import codes
 from pydicom.uid import CTImageStorage
 from pydicom.valuerep import DSfloat
 
+from analysis.corrections import pixel_note
 from analysis.images import origin_note
 from analysis.regions.names import Region
 from analysis.series.files import text
@@ -49,21 +50,23 @@ def build_seg(result: Result, examined: Examined) -> Dataset:
     )
     _refer_to_sources(seg, frames)
     seg.BodyPartExamined = "ABDOMEN"
+    seg.ImageComments = pixel_note(seg)
     stamp(seg, result, stack.header)
     return seg
 
 
 def _segment(number: int, region: Region, result: Result) -> hd.seg.SegmentDescription:
+    by_hand = result.masks_supplied or (result.findings and region in result.findings.corrected)
     return hd.seg.SegmentDescription(
         segment_number=number,
         segment_label=region.words.capitalize(),
         segmented_property_category=ANATOMICAL_STRUCTURE,
         segmented_property_type=REGION_CODES[region],
-        algorithm_type="SEMIAUTOMATIC" if result.masks_supplied else "AUTOMATIC",
+        algorithm_type="SEMIAUTOMATIC" if by_hand else "AUTOMATIC",
         algorithm_identification=hd.AlgorithmIdentificationSequence(
             result.outlined_by[:64], codes.DCM.ArtificialIntelligence, __version__
         ),
-        tracking_uid=result.uid(region),
+        tracking_uid=result.outline_uid(region),
         tracking_id=region.words.capitalize(),
         display_color=hd.color.CIELabColor.from_rgb(*COLOURS[region]),
     )

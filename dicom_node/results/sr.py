@@ -9,37 +9,33 @@ from pydicom.sr.coding import Code
 from pydicom.uid import EnhancedSRStorage
 
 from analysis.findings import Measurement
-from analysis.series.files import CT_CLASSES
-from analysis.verdicts import Damaged, Examined
 from dicom_node import __version__
+from dicom_node.results import clinical_wording, wording
 from dicom_node.results import codes as ours
-from dicom_node.results import wording
 from dicom_node.results.identity import PRODUCT, blank_source, new_instance, stamp
 from dicom_node.results.result import Result, named_uid
+from dicom_node.results.source import Source
 from dicom_node.results.written import Kind
+from models.clinical.scores import Score
 from models.risk import Risk
 
 CONTAINS = hd.sr.RelationshipTypeValues.CONTAINS
 MODIFIES = hd.sr.RelationshipTypeValues.HAS_CONCEPT_MOD
 
 
-def build_sr(
-    result: Result, chosen: Examined | Damaged, seg: Dataset | None, *, standard_title: bool
-) -> Dataset:
+def build_sr(result: Result, source: Source, *, standard_title: bool) -> Dataset:
     """Some viewers show a black image for the standard title, which is why ours is the default."""
     root = hd.sr.ContainerContentItem(
         codes.DCM.ImagingMeasurementReport if standard_title else ours.REPORT_TITLE, template_id="1500"
     )
-    _fill(root, [*_opening(result), *_context(), _body(result, seg)])
+    _fill(root, [*_opening(result), *_context(), _body(result)])
     for container in (root, *hd.sr.utils.find_content_items(root, value_type="CONTAINER", recursive=True)):
         container.ContinuityOfContent = "SEPARATE"  # viewers run CONTINUOUS items together into one line
 
-    headers = [i.header for i in chosen.series.instances if i.header.get("SOPClassUID") in CT_CLASSES] or [
-        chosen.header
-    ]
-    evidence = [blank_source(result, h.SOPClassUID, h.SOPInstanceUID, h.SeriesInstanceUID) for h in headers]
-    if seg is not None:
-        evidence.append(seg)
+    evidence = [blank_source(result, *image) for image in source.images]
+    if result.findings:
+        seg = (result.outline_uid(name) for name in (Kind.SEG.word, f"{Kind.SEG.word} series"))
+        evidence.append(blank_source(result, Kind.SEG.sop_class, *seg))
     replaced = None
     if old := result.replaces:
         replaced = [blank_source(result, EnhancedSRStorage, old.report_uid, old.report_series_uid)]
@@ -55,7 +51,7 @@ def build_sr(
         ],
         **new_instance(result, Kind.SR),
     )
-    stamp(report, result, chosen.header)
+    stamp(report, result, source.header)
     return report
 
 
@@ -79,20 +75,32 @@ def _opening(result: Result) -> list[Dataset]:
             items.append(_text(ours.INTERPRETATION, " ".join(details)))
         if drivers := wording.drivers(risk):
             items.append(_text(ours.DRIVERS, " ".join(map(wording.driver_sentence, drivers))))
-    if measured := wording.measurements(result):
-        items.append(_text(ours.REGIONS, measured))
+    paragraphs = {
+        ours.SCORES: clinical_wording.scores(result),
+        ours.CHANGE: clinical_wording.change(result),
+        ours.REGIONS: wording.measurements(result),
+        ours.VALUES: clinical_wording.values(result),
+    }
+    items += [_text(name, words) for name, words in paragraphs.items() if words]
     items += [_text(ours.CAVEAT, caveat) for caveat in wording.caveats(result)]
     items += [_text(ours.POPULATION, wording.population_check(risk)) for risk in result.risks if risk.model]
     return [
         *items,
         _text(ours.INTENDED_USE, wording.DISCLAIMER),
         _text(ours.PROVENANCE, wording.provenance(result)),
+        *(_score(score) for score in result.chart.scores if score.on_dialysis is None),
     ]
 
 
 def _probability(risk: Risk, probability: float) -> Dataset:
     name = risk.model.name if risk.model else PRODUCT
     return _number(ours.risk_code(risk), float(f"{100 * probability:.4g}"), ours.PERCENT, name)[0]
+
+
+def _score(score: Score) -> Dataset:
+    return _number(
+        ours.SCORE_CODES[score.name], score.value, ours.GFR if score.name == "eGFR" else ours.POINTS
+    )[0]
 
 
 def _number(name: Code, value: float, unit: Code, algorithm: str = PRODUCT) -> hd.sr.Measurement:
@@ -110,18 +118,18 @@ def _context() -> list[Dataset]:
     ]
 
 
-def _body(result: Result, seg: Dataset | None) -> Dataset:
+def _body(result: Result) -> Dataset:
     """TID 1500 asks for measurements or evaluations, so a report without the former has the latter."""
-    if seg is None:
+    if result.findings is None:
         body = hd.sr.ContainerContentItem(ours.QUALITATIVE_EVALUATIONS, relationship_type=CONTAINS)
         _fill(body, [_text(codes.DCM.Comment, "Nothing was measured.")])
         return body
     body = hd.sr.ContainerContentItem(codes.DCM.ImagingMeasurements, relationship_type=CONTAINS)
-    _fill(body, [_group(result, found, seg, number) for number, found in enumerate(result.measurements, 1)])
+    _fill(body, [_group(result, found, number) for number, found in enumerate(result.measurements, 1)])
     return body
 
 
-def _group(result: Result, found: Measurement, seg: Dataset, number: int) -> Dataset:
+def _group(result: Result, found: Measurement, number: int) -> Dataset:
     numbers = []
     if not found.implausible:
         # A partial volume has a name of its own, so that no program can take it for the organ's.
@@ -137,12 +145,13 @@ def _group(result: Result, found: Measurement, seg: Dataset, number: int) -> Dat
             numbers.append(
                 _number(ours.ATTENUATION_DIFFERENCE, round(difference, 1), codes.UCUM.HounsfieldUnit)
             )
-    segment = seg.SegmentSequence[number - 1]
     return hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations(
-        tracking_identifier=hd.sr.TrackingIdentifier(segment.TrackingUID, segment.TrackingID),
+        tracking_identifier=hd.sr.TrackingIdentifier(
+            result.outline_uid(found.region), found.region.words.capitalize()
+        ),
         referenced_segment=hd.sr.ReferencedSegment(
-            seg.SOPClassUID,
-            seg.SOPInstanceUID,
+            Kind.SEG.sop_class,
+            result.outline_uid(Kind.SEG.word),
             number,
             source_series=hd.sr.SourceSeriesForSegmentation(result.series.uid),
         ),

@@ -1,18 +1,33 @@
 """Slices of a scan with the regions drawn over them, as a radiologist expects to see them."""
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from analysis.masks import bounding_box, widen
 from analysis.regions.names import Region
 from analysis.volume import Array, Volume
 from dicom_node.results.codes import COLOURS
+from dicom_node.results.pen import BLACK, WHITE, font
 
 WINDOW_HU = (-160, 240)
 BODY_ABOVE_HU = -500
 FILL_OPACITY = 0.22
 PALETTE = np.array([(0, 0, 0), *(COLOURS[region] for region in Region)], np.float32)
+
+
+def overlay_panel(image: Volume, regions: Volume) -> Image.Image:
+    """One coronal view above two axial ones."""
+    width, half, tall, short = 730, 360, 490, 290
+    panel = Image.new("RGB", (width, tall + 10 + short))
+    (level,) = telling_levels(regions, 1, 1)
+    views = [(coronal_view(image, regions, level, (width, tall)), (0, 0))]
+    for x, level in zip((0, width - half), telling_levels(regions, 0, 2), strict=True):
+        views.append((axial_view(image, regions, level, (half, short)), (x, tall + 10)))
+    for view, corner in views:
+        ImageDraw.Draw(view).text((4, 2), "R", WHITE, font(20, bold=True), stroke_width=2, stroke_fill=BLACK)
+        panel.paste(view, corner)
+    return panel
 
 
 def telling_levels(regions: Volume, axis: int, count: int) -> list[int]:

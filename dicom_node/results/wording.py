@@ -5,7 +5,9 @@ import math
 from analysis.findings import Enhancement, Measurement
 from analysis.regions.names import Region
 from dicom_node.results.result import Result
-from models.risk import Contribution, Criterion, Risk
+from models.bundle import INTEGRATED
+from models.clinical.criteria import Criterion
+from models.risk import Contribution, Risk
 
 DRIVERS_SHOWN = 5
 TEST_ONLY = "TEST ONLY"
@@ -32,7 +34,11 @@ def risk_sentence(risk: Risk) -> str:
     if risk.probability is None:
         # "No risk of ..." would read as good news.
         return sentence(f"{risk.outcome} risk was not estimated: {'; '.join(risk.withheld)}")
-    return f"{risk_label(risk)}: {percent(risk.probability)}, estimated for {risk.population}."
+    return f"{risk_label(risk)}: {percent(risk.probability)}, estimated {basis(risk)}."
+
+
+def basis(risk: Risk) -> str:
+    return f"{'from images and clinical data, ' * (risk.predictor == INTEGRATED)}for {risk.population}"
 
 
 def headline(result: Result) -> str:
@@ -87,7 +93,7 @@ def measurements(result: Result) -> str:
 def population_check(risk: Risk) -> str:
     groups = {state: [name for name, s in risk.criteria.items() if s is state] for state in Criterion}
     parts = [f"Indication confirmed by {risk.indication}" if risk.indication else "Indication not confirmed"]
-    parts += [f"{state}: {', '.join(names)}" for state, names in groups.items() if names]
+    parts += [f"criteria {state}: {', '.join(names)}" for state, names in groups.items() if names]
     return " ".join(map(sentence, parts))
 
 
@@ -96,6 +102,9 @@ def caveats(result: Result) -> list[str]:
     if findings is None:
         return []
     lines = [note for risk in result.risks for note in risk.notes]
+    lines += [f"Clinical data under this patient's ID was not used: {why}." for why in result.chart.refusals]
+    if result.unapplied:
+        lines.append(sentence(f"corrected outlines came, but were not applied: {result.unapplied}"))
     lines += [
         sentence(f"{m.implausible}, so it is not measured") for m in findings.measurements if m.implausible
     ]
@@ -111,7 +120,8 @@ def caveats(result: Result) -> list[str]:
 def replacement(result: Result) -> str | None:
     if (old := result.replaces) is None:
         return None
-    return f"Version {result.version}. Replaces version {old.version} of {old.created:%Y-%m-%d %H:%M}."
+    why = f", after {old.why}" if old.why else ""
+    return f"Version {result.version}. Replaces version {old.version} of {old.created:%Y-%m-%d %H:%M}{why}."
 
 
 def provenance(result: Result) -> str:
@@ -121,6 +131,8 @@ def provenance(result: Result) -> str:
     if result.findings:
         parts[-1] += f" of {result.findings.acquisition.slice_mm:g} mm; {result.findings.contrast.evidence}"
     parts.append(f"Outlines: {result.outlined_by}")
+    if result.findings and (corrected := result.findings.corrected):
+        parts[-1] += f"; corrected by hand: {', '.join(region.words for region in corrected)}"
     parts += [f"Model: {risk.model.name}, from {risk.model.source}" for risk in result.risks if risk.model]
     return " ".join(map(sentence, parts))
 

@@ -12,8 +12,11 @@ from analysis.errors import HepanodeError, SetupError, Unavailable
 from dicom_node.clock import DAY, local_time
 from dicom_node.executors.task import Runner
 from dicom_node.logs import where
+from dicom_node.operations.refetch import fetch_again
 from dicom_node.request import Outcome, Request
+from dicom_node.results.result import Result
 from dicom_node.store.audit import NODE, Action
+from dicom_node.store.dossiers import dossier_for
 from dicom_node.store.shelf import active_models
 from dicom_node.store.store import Store
 from dicom_node.store.studies import RETRACTED, Job, State
@@ -74,8 +77,28 @@ class Dispatcher:
             job.patient_id,
             afresh=job.by_hand,
             purged=job.purged,
+            dossier=dossier_for(self.store, job.study),
+            kept=self.store.folder.result(job.study, previous.version) if previous else None,
+            to_keep=True,
         )
-        return self.runner.run(request)
+        outcome = self.runner.run(request)
+        return self._with_images(job, request, previous) if outcome.lacks_images and previous else outcome
+
+    def _with_images(self, job: Job, request: Request, previous: Result) -> Outcome:
+        why = "the PACS no longer has all of it"
+        try:
+            fetch_again(self.store, job.study, previous.study_uid)
+        except HepanodeError as problem:
+            why = "it could not be fetched from the PACS"
+            log.warning(
+                "Cannot fetch the CT for its corrected outlines: %s", problem, extra={"job": job.study}
+            )
+        else:
+            self.store.audit.record(NODE, Action.RECEIVED, job.study, "the CT, fetched again")
+            if not (outcome := self.runner.run(request)).lacks_images:
+                return outcome
+        cure = "Send the CT to the node again"
+        return Outcome((previous.series,), unapplied=f"the node has deleted the CT, and {why}. {cure}")
 
     def _record(self, job: Job, outcome: Outcome, draft: Path) -> str:
         """Returns what to log."""
@@ -88,10 +111,14 @@ class Dispatcher:
                 state, reason = State.DECLINED, outcome.declined
             if not store.studies.finish(job, state, reason, outcome.series):
                 return "More images came meanwhile, so it will be analysed again"
+            if result or outcome.unapplied:
+                store.database.run("UPDATE studies SET notice = ? WHERE id = ?", outcome.unapplied, job.study)
             if result:
                 store.publish(job.study, result, outcome.written, draft)
                 store.audit.record(NODE, Action.ANSWERED, job.study, f"version {result.version}")
                 return f"Result v{result.version}"
+            if standing:  # these images may have come by a route that confirms an indication
+                store.studies.ask_review(job.study)
             if job.repeated and not outcome.declined:
                 store.deliveries.repeat(job.study, job.opened - SAME_BATCH_SECONDS)
         return "Its result still stands" if standing else f"Declined: {outcome.declined}"

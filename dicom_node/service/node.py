@@ -24,6 +24,8 @@ from dicom_node.service.notify import notify
 from dicom_node.service.outbox import Outbox, note_report
 from dicom_node.service.readiness import check_setup
 from dicom_node.service.retention import Retention
+from dicom_node.service.reviser import Reviser
+from dicom_node.service.sources import clinical_sources
 from dicom_node.store.folders import DataFolder
 from dicom_node.store.store import Store, open_store
 
@@ -54,6 +56,7 @@ def running(config: Config, clock: Clock) -> Iterator[None]:
             from dicom_node.console.server import serving
 
             parts.enter_context(serving(config.console, store, analysis.is_alive))
+        sources = parts.enter_context(clinical_sources(store, dispatcher.stopping))
         runner.prepare()
         analysis.start()
         parts.callback(_stop_analysis, dispatcher, analysis, 0)
@@ -68,8 +71,10 @@ def running(config: Config, clock: Clock) -> Iterator[None]:
                 notify("WATCHDOG=1")
 
         outboxes = [Outbox(store, destination).send_due for destination in config.active_destinations]
-        ticks = dict.fromkeys([queue_ready, *outboxes], TICK_SECONDS)
-        with _ticking(ticks | dict.fromkeys([retention.sweep, watch], CHORE_SECONDS)):
+        ticks = dict.fromkeys([queue_ready, Reviser(store).revise_due, *outboxes], TICK_SECONDS)
+        with _ticking(
+            ticks | dict.fromkeys([retention.sweep, retention.sweep_clinical, watch, *sources], CHORE_SECONDS)
+        ):
             listener, shadow = config.listener, ", in shadow mode: nothing is sent" * config.shadow
             log.info(
                 "Ready: listening as %s on %s:%d%s", listener.ae_title, listener.host, listener.port, shadow

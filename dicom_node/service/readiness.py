@@ -1,8 +1,11 @@
 """What must be right before the node starts. Each check says how it found things, or raises with the cure."""
 
+import os
+
 from analysis.errors import SetupError
 from analysis.radiomics.settings import Engine
 from analysis.segmentation.weights import Weights
+from dicom_node.clinical.codes import Codes
 from dicom_node.config import Config
 from dicom_node.network.tls import tls_context
 from dicom_node.store.shelf import active_models, refuse_test_material
@@ -37,10 +40,22 @@ def check_models(config: Config) -> str:
     if not models:
         return "none is active, so results carry no risk; see `hepanode model activate`"
     declared = {name for route in (config.listener, *config.listener.routes) for name in route.indications}
-    idle = "; no route declares its indication, so it scores only what `submit --indication` vouches for"
+    idle = "; no route declares its indication, so clinical data or an operator must confirm it"
     return ", ".join(model.name + idle * (model.recipe not in declared) for model in models)
 
 
+def check_clinical(config: Config) -> str:
+    settings = config.clinical
+    Codes.load(settings.codes)
+    folder = settings.drop_folder
+    if folder and not (folder.is_dir() and os.access(folder, os.R_OK | os.W_OK | os.X_OK)):
+        raise SetupError(
+            f"clinical.drop_folder: {folder} must be a folder that the service's user can write to"
+        )
+    sources = {"HL7": settings.hl7, "FHIR": settings.fhir, "a drop folder": folder}
+    return f"from {', '.join([*(name for name, used in sources.items() if used), '`clinical import`'])}"
+
+
 def check_setup(config: Config) -> None:
-    for check in (check_peers, check_weights, check_models):
+    for check in (check_peers, check_weights, check_models, check_clinical):
         check(config)

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from analysis.disk import DRAFT_PREFIX, draft_beside
 from dicom_node.clock import DAY, HOUR
-from dicom_node.results.written import Kind
+from dicom_node.results.written import VIEWS_FILE, Kind
 from dicom_node.store.audit import Action
 from dicom_node.store.store import Store
 from dicom_node.store.studies import State
 
 log = logging.getLogger(__name__)
 
-MOST_PER_SWEEP = 50
+MOST_PER_SWEEP, MOST_ROWS_PER_SWEEP = 50, 5000
 LOW_DISK = "low disk"
 # A sender that was refused in mid-series needs time to bring the rest.
 YOUNGEST_WHEN_LOW = HOUR
@@ -36,11 +36,23 @@ class Retention:
                 if not remove_one(self.store.clock() - age, LOW_DISK if low else "retention"):
                     break
 
+    def sweep_clinical(self) -> None:
+        days, now = self.store.config.retention, self.store.clock()
+        for table, which, kept_days in (
+            ("observations", "lasting = 0", days.clinical_days),
+            ("observations", "lasting = 1", days.diagnosis_days),
+            ("merges", "1", days.diagnosis_days),
+        ):
+            old = f"SELECT rowid FROM {table} WHERE {which} AND received < ? LIMIT {MOST_ROWS_PER_SWEEP}"
+            self.store.database.run(f"DELETE FROM {table} WHERE rowid IN ({old})", now - kept_days * DAY)
+
     def clear_drafts(self) -> None:
         """For start-up: what a killed node was in the middle of writing or deleting."""
         folder, run = self.store.folder, self.store.database.run
         drafts = list(folder.root.glob(f"spool/{DRAFT_PREFIX}*"))
-        for (study,) in run("SELECT id FROM studies WHERE state IN (?, ?)", State.ANALYSING, State.QUEUED):
+        for (study,) in run(
+            "SELECT id FROM studies WHERE state IN (?, ?) OR review", State.ANALYSING, State.QUEUED
+        ):
             drafts += folder.results(study).glob(f"{DRAFT_PREFIX}*")
         for draft in drafts:
             shutil.rmtree(draft, ignore_errors=True)
@@ -67,7 +79,7 @@ class Retention:
         return bool(rows)
 
     def _objects(self, before: float, why: str) -> bool:
-        """The SR and result.json stay: they are small, and a retraction needs them."""
+        """The SR and result.json stay: a revision or retraction needs them. So do a person's corrections."""
         store = self.store
         with store.database.transaction():
             rows = store.database.run(
@@ -76,8 +88,8 @@ class Retention:
                 before,
             )
             for result, study, version in rows:
-                for kind in (kind for kind in Kind if kind is not Kind.SR):
-                    (store.folder.result(study, version) / kind.file_name).unlink(missing_ok=True)
+                for name in (VIEWS_FILE, *(kind.file_name for kind in Kind if kind is not Kind.SR)):
+                    (store.folder.result(study, version) / name).unlink(missing_ok=True)
                 store.database.run("UPDATE results SET whole = 0 WHERE id = ?", result)
                 store.audit.record(why, Action.DELETED, study, f"all but the report of version {version}")
         return bool(rows)

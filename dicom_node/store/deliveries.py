@@ -55,12 +55,13 @@ class Deliveries:
             )
         return len(pairs)
 
-    def drop_outdated(self, study: int) -> None:
+    def drop_outdated(self, study: int, version: int) -> None:
         """What has not gone when a new version comes is out of date, and could even arrive last."""
         self.database.run(
             f"""UPDATE deliveries SET state = iif(state = :waiting, :dropped, :delivered), due = NULL,
             problem = iif(state = :waiting, 'replaced before it was sent', NULL)
-            WHERE due IS NOT NULL AND object IN ({OF_STUDY} AND kind != 'REJECTION')""",
+            WHERE due IS NOT NULL AND object IN ({OF_STUDY} AND kind != 'REJECTION' AND version < :version)""",
+            version=version,
             study=study,
             waiting=Stage.WAITING,
             dropped=Stage.DROPPED,

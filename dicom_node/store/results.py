@@ -31,6 +31,13 @@ class Results:
                 *(item.uid, row[0], item.kind.name, item.sop_class, item.series_uid),
             )
 
+    def carry_on(self, study: int, version: int, uid: str) -> None:
+        """Count an object of an earlier version, and its deliveries, as this version's."""
+        self.database.run(
+            "UPDATE objects SET result = (SELECT id FROM results WHERE study = ? AND version = ?) WHERE uid = ?",
+            *(study, version, uid),
+        )
+
     def objects(self, study: int, version: int | None = None) -> list[Written]:
         rows = self.database.run(
             """SELECT kind, sop_class, uid, series_uid FROM objects JOIN results ON results.id = result

@@ -20,10 +20,17 @@ MIGRATIONS = (
         purged INTEGER NOT NULL DEFAULT 0,   -- whether retention has ever removed its images
         seconds REAL,                        -- how long the latest analysis took
         reason TEXT,
+        scanned REAL,                        -- when the scan was made, while it has measurements that stand
+        review REAL,                         -- when to see whether its report still says what is known
+        enquiry REAL,                        -- when to ask the FHIR server about its patient
+        notice TEXT,                         -- why corrected outlines were not applied
         series TEXT NOT NULL DEFAULT '[]'    -- JSON: each series, and why it was passed over
     );
     CREATE INDEX studies_by_state ON studies (state, due);
     CREATE INDEX studies_spooled ON studies (changed) WHERE spooled;
+    CREATE INDEX studies_by_patient ON studies (patient_id, scanned);
+    CREATE INDEX studies_to_review ON studies (review) WHERE review IS NOT NULL;
+    CREATE INDEX studies_to_ask_about ON studies (enquiry) WHERE enquiry IS NOT NULL;
     -- Every ID that a study has come under, so that erasing a patient misses none.
     CREATE TABLE patients (
         patient_id TEXT NOT NULL,
@@ -67,6 +74,40 @@ MIGRATIONS = (
         UNIQUE (object, destination)
     );
     CREATE INDEX deliveries_open ON deliveries (destination, due) WHERE due IS NOT NULL;
+    -- The patient stands as the source named them; matching them to a study is left to the time of use.
+    CREATE TABLE observations (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        patient_id TEXT NOT NULL,
+        issuer TEXT NOT NULL,
+        born TEXT,
+        sex TEXT,
+        ref TEXT NOT NULL,                   -- the source's own name for it, by which a correction finds it
+        name TEXT NOT NULL,
+        lasting INTEGER NOT NULL,            -- whether it is kept for retention.diagnosis_days
+        value REAL,                          -- in the fact's first unit; NULL if `problem` keeps it from use
+        bound TEXT NOT NULL,
+        problem TEXT,
+        struck INTEGER NOT NULL DEFAULT 0,   -- whether an operator has put it out of use
+        time REAL NOT NULL,
+        whole_day INTEGER NOT NULL,
+        origin TEXT NOT NULL,
+        issued REAL NOT NULL,                -- when the source said so
+        received REAL NOT NULL,
+        UNIQUE (patient_id, issuer, ref)
+    );
+    CREATE INDEX observations_by_age ON observations (lasting, received);
+    CREATE TABLE merges (
+        gone TEXT NOT NULL,
+        gone_issuer TEXT NOT NULL,
+        kept TEXT NOT NULL,
+        kept_issuer TEXT NOT NULL,
+        born TEXT,
+        sex TEXT,
+        received REAL NOT NULL,
+        PRIMARY KEY (gone, gone_issuer)
+    );
+    CREATE INDEX merges_by_kept ON merges (kept);
+    CREATE INDEX merges_by_age ON merges (received);
     -- It names jobs and never patients, so that it can outlive an erasure.
     CREATE TABLE audit (
         id INTEGER PRIMARY KEY AUTOINCREMENT,

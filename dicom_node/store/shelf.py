@@ -1,5 +1,6 @@
 """The node's installed models, and which one is active for each recipe."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,6 +34,11 @@ class Shelf:
     def active(self) -> tuple[Bundle, ...]:
         return tuple(Bundle.open(self.root / names[-1]) for names in self._history().values() if names)
 
+    def standing(self, names: Collection[str]) -> tuple[Bundle, ...]:
+        """Those of `names` that are active or were succeeded, as opposed to gone back from."""
+        kept = {name for history in self._history().values() for name in history}
+        return tuple(Bundle.open(self.root / name) for name in names if name in kept)
+
     def activate(self, bundle: Bundle) -> None:
         bundle.save(self.root / bundle.name)
         history = self._history()
@@ -64,7 +70,14 @@ def refuse_test_material(what: str, *, test_only: bool, allowed: bool) -> None:
 
 
 def active_models(config: Config) -> tuple[Bundle, ...]:
-    models = Shelf(DataFolder(config.data_dir).models).active()
+    return _allowed(Shelf(DataFolder(config.data_dir).models).active(), config)
+
+
+def standing_models(config: Config, names: Collection[str]) -> tuple[Bundle, ...]:
+    return _allowed(Shelf(DataFolder(config.data_dir).models).standing(names), config)
+
+
+def _allowed(models: tuple[Bundle, ...], config: Config) -> tuple[Bundle, ...]:
     for model in models:
         refuse_test_material(
             f"The model {model.name}", test_only=model.test_only, allowed=config.allow_test_material

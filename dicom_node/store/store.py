@@ -10,11 +10,12 @@ from analysis.disk import make_folder, sync
 from dicom_node.clock import Clock
 from dicom_node.config import Config
 from dicom_node.results.result import Result
-from dicom_node.results.written import Written
+from dicom_node.results.written import CORRECTION_FILES, Kind, Written
 from dicom_node.store.audit import Audit
 from dicom_node.store.database import Database
 from dicom_node.store.deliveries import Deliveries
 from dicom_node.store.folders import DataFolder
+from dicom_node.store.observations import ALIASES, Observations
 from dicom_node.store.results import Results
 from dicom_node.store.studies import Studies
 
@@ -28,6 +29,7 @@ class Store:
     studies: Studies
     results: Results
     deliveries: Deliveries
+    observations: Observations
     audit: Audit
 
     @property
@@ -38,11 +40,38 @@ class Store:
         """Make the files in `draft` the study's next version, and queue them. Call it in a transaction."""
         final = self.folder.result(study, result.version)
         self.results.add(study, result, written)
+        # A person's corrections outlive the images, and a revision goes on with the SEG that it refers to.
+        before = self.folder.result(study, result.version - 1)
+        carried = [] if result.retracted else list(before.glob(CORRECTION_FILES))
+        if result.keeps_outlines and (before / Kind.SEG.file_name).exists():
+            carried.append(before / Kind.SEG.file_name)
+            self.results.carry_on(study, result.version, result.outline_uid(Kind.SEG.word))
+        for path in (path for path in carried if not (draft / path.name).exists()):
+            (draft / path.name).hardlink_to(path)
+        sync(draft)
         shutil.rmtree(final, ignore_errors=True)  # left by a transaction that never committed
         draft.rename(final)
         sync(final.parent)
-        self.deliveries.drop_outdated(study)
+        self.deliveries.drop_outdated(study, result.version)
         self.deliveries.plan(written, self.config.active_destinations)
+        self._tell_later_studies(study, result)
+
+    def _tell_later_studies(self, study: int, result: Result) -> None:
+        """Their reports compare with this one."""
+        scanned = result.scanned.timestamp() if result.scanned else None
+        (row,) = self.database.run(
+            "UPDATE studies SET scanned = ? WHERE id = ? RETURNING patient_id",
+            result.findings and scanned,
+            study,
+        )
+        self.database.run(
+            f"""{ALIASES} UPDATE studies SET review = :due
+            WHERE patient_id IN (SELECT id FROM aliases) AND scanned > :scanned""",
+            id=row[0],
+            issuer=None,
+            scanned=scanned,
+            due=self.clock() + self.config.clinical.settle_seconds,
+        )
 
 
 @contextmanager
@@ -59,5 +88,6 @@ def open_store(config: Config, clock: Clock) -> Iterator[Store]:
             studies,
             results,
             Deliveries(database, clock),
+            Observations(database, clock, config.clinical.settle_seconds),
             Audit(database, clock),
         )

@@ -24,6 +24,9 @@ class State(StrEnum):
     FAILED = "failed"
 
 
+AT_REST = (State.ANSWERED, State.DECLINED, State.FAILED)
+
+
 @dataclass(frozen=True)
 class StudyKey:
     uid: str
@@ -47,6 +50,14 @@ class Job:
 
 
 @dataclass(frozen=True)
+class Review:
+    study: int
+    due: float
+    indications: dict[str, str]
+    notice: str | None
+
+
+@dataclass(frozen=True)
 class Studies:
     database: Database
     clock: Clock
@@ -54,14 +65,15 @@ class Studies:
     def open(self, key: StudyKey, indications: Mapping[str, str], *, names_patient: bool) -> int:
         """Note that images are arriving. An indication stays confirmed unless the patient changes."""
         (row,) = self.database.run(
-            """INSERT INTO studies (uid, patient_id, accession, study_date, indications, state, opened, changed, id)
+            """INSERT INTO studies (uid, patient_id, accession, study_date, indications, state, opened, changed,
+                enquiry, id)
             -- A known study's own id, or each of its batches would use up a job number.
-            VALUES (?, ?, ?, ?, ?, ?, ?7, ?7, (SELECT id FROM studies WHERE uid = ?1))
+            VALUES (?, ?, ?, ?, ?, ?, ?7, ?7, ?7, (SELECT id FROM studies WHERE uid = ?1))
             ON CONFLICT DO UPDATE SET patient_id = iif(?8, ?2, patient_id),
                 accession = iif(?8, ?3, accession), study_date = iif(?8, ?4, study_date),
                 indications = iif(?8 AND patient_id != ?2, ?5, json_patch(?5, indications)),
                 opened = iif(state = ?6, opened, ?7), state = ?6, changed = ?7,
-                failures = 0, reason = NULL, spooled = 1
+                failures = 0, reason = NULL, spooled = 1, enquiry = ?7
             RETURNING id""",
             *(key.uid, key.patient_id, key.accession, key.study_date),
             *(json.dumps(indications), State.RECEIVING, self.clock(), names_patient),
@@ -119,4 +131,26 @@ class Studies:
             WHERE id = ? AND state = ?""",
             State.FAILED if retry_in is None else State.QUEUED,
             *(reason, failures, self.clock(), retry_in or 0, job.study, State.ANALYSING),
+        )
+
+    def ask_review(self, study: int, seconds: float = 0) -> None:
+        self.database.run("UPDATE studies SET review = ? WHERE id = ?", self.clock() + seconds, study)
+
+    def due_for_review(self) -> list[Review]:
+        rows = self.database.run(
+            """SELECT id, review, indications, notice FROM studies INDEXED BY studies_to_review
+            WHERE review <= ? AND state IN (?, ?, ?) ORDER BY review LIMIT 20""",
+            *(self.clock(), *AT_REST),
+        )
+        return [
+            Review(study, due, json.loads(indications), notice) for study, due, indications, notice in rows
+        ]
+
+    def close_review(self, review: Review) -> bool:
+        """False if something has happened to the study since the review began."""
+        return bool(
+            self.database.run(
+                "UPDATE studies SET review = NULL WHERE id = ? AND review = ? AND state IN (?, ?, ?) RETURNING id",
+                *(review.study, review.due, *AT_REST),
+            )
         )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from analysis.errors import SetupError
+from models.clinical.facts import FACTS
 from models.cohort.values import ENDINGS, SEXES, YES_NO, Ending, read_id, read_word
 from models.recipes.recipe import Recipe
 from models.tables.numbers import Numbers
@@ -76,7 +77,7 @@ class RecordReader:
 
     def __post_init__(self) -> None:
         names = {purpose: listed.split() for purpose, listed in NAMES.items()}
-        names |= {flag: [flag, *others] for flag, others in self.recipe.flags.items()}
+        names |= {flag: [flag, *FACTS[flag].aliases.split()] for flag in self.recipe.flags}
         names["outcome"] = outcome_names(self.recipe, self.named)
         for purpose, given in (("patient_id", self.named.id), ("follow_up", self.named.time)):
             if given:

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from analysis.volume import Array
-from models.bundle import Predictor, Term
+from models.bundle import CLINICAL, INTEGRATED, RADIOMICS, Predictor, Term
 from models.cohort.cohort import Cohort
 from models.domain import Domain
 from models.learning.learners import Logistic, as_predictor, new_pipeline
@@ -21,7 +21,6 @@ from models.statistics.roc import auc_difference
 
 INNER_FOLDS = 10
 CANDIDATES = (Learner.PAPER, Learner.PENALISED)
-RADIOMICS, CLINICAL, INTEGRATED = "radiomics", "clinical", "integrated"
 # A column of a logistic model: its value for each patient, and the terms whose sum it is.
 Input = tuple[Array, tuple[Term, ...]]
 

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from analysis.regions.names import Region
+from models.clinical.criteria import ADMITTED, PREPARED
 from models.recipes.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -31,8 +32,8 @@ HE = Recipe(
         "INR at least 1.5",
         "eGFR below 45",
         "no HE so far",
-        "scanned within a week of admission",
-        "fasted and given water",
+        ADMITTED,
+        PREPARED,
         "no mass in liver or spleen",
         "no abdominal surgery",
         "no other neurological disease",
@@ -40,10 +41,6 @@ HE = Recipe(
     imputable=frozenset(
         {Region.ESOPHAGOGASTRIC_JUNCTION, Region.PERIHEPATIC_SMALL_BOWEL, Region.PERIHEPATIC_COLON}
     ),
-    flags={
-        "ascites": (),
-        "peritonitis": ("sbp", "spontaneous_bacterial_peritonitis"),
-        "variceal_bleeding": ("evb", "variceal_bleed", "esophageal_variceal_bleeding", "variceal_hemorrhage"),
-    },
+    flags=("ascites", "peritonitis", "variceal_bleeding"),
     train=_train,
 )

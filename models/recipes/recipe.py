@@ -1,6 +1,6 @@
 """What a recipe states."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -25,6 +25,6 @@ class Recipe:
     criteria: tuple[str, ...]
     # Regions that a healthy scan may lack; their features may be filled in from the training data.
     imputable: frozenset[Region]
-    # Each yes-or-no clinical predictor, with the other names that its column may have.
-    flags: Mapping[str, tuple[str, ...]]
+    # The yes-or-no clinical predictors, by their names in `FACTS`.
+    flags: tuple[str, ...]
     train: Callable[["Recipe", "Development", "Options", "Progress"], "Trained"]

@@ -53,7 +53,7 @@ def about_performance(
 
 def about_training(trained: Trained, found: Performance) -> list[str]:
     cautions = []
-    terms = len(trained.bundle.features)
+    terms = len(trained.bundle.radiomics.terms)
     if terms > 1 and found.events < EVENTS_PER_TERM * terms:
         cautions.append(
             f"The radiomics model has {terms} features for {found.events} events, so another sample would select "

@@ -146,7 +146,7 @@ def _development(trained: Trained) -> Blocks:
     steps += [["In the paper's model", str(len(trained.final.predictors[Learner.PAPER].terms))]]
     dice = trained.data.table.dice
     return [
-        f"The deployed model uses {LEARNER_WORDS[trained.final.chosen]}, with {len(trained.bundle.features)} "
+        f"The deployed model uses {LEARNER_WORDS[trained.final.chosen]}, with {len(trained.bundle.radiomics.terms)} "
         f"features. The paper's selection was used in {chosen.count(Learner.PAPER)} of {len(chosen)} outer folds; "
         "both learners' own results are under Performance.",
         Grid("Features after each step of the paper's selection.", ("Step", "Features"), steps),

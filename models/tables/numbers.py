@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from models.tables.sheet import Sheet
@@ -32,17 +32,18 @@ class Numbers:
 
     @classmethod
     def of(cls, sheet: Sheet, columns: Iterable[int]) -> "Numbers":
+        return cls.among([row[column] for column in columns for row in sheet.rows], sheet.separator)
+
+    @classmethod
+    def among(cls, cells: Sequence[str], separator: str) -> "Numbers":
         """1,234 could mean two things, so the mark is taken from cells that can mean only one."""
-        cells = [row[column] for column in columns for row in sheet.rows]
         marks = set()
         for mark in SPELLINGS:
             if any(list(_readings(cell)) == [mark] for cell in cells if mark in cell):
                 marks.add(mark)
         if len(marks) == 1:
             return cls(marks.pop())
-        points_are_usual = (
-            sheet.separator in ("", ",") and not marks and not any("," in cell for cell in cells)
-        )
+        points_are_usual = separator in ("", ",") and not marks and not any("," in cell for cell in cells)
         return cls("." if points_are_usual else None)
 
     def read(self, cell: str) -> float:

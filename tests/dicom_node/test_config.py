@@ -5,10 +5,10 @@ import pytest
 
 from analysis.errors import SetupError
 from analysis.plain import Plain
-from dicom_node.config import Config
+from dicom_node.config import Config, Fhir, Hl7
 from tests.support.node import write_config
 
-EXAMPLES = "weights|pacs|routes|oldest|certificate|key|trusted|name|url|authorization|scheduler"
+EXAMPLES = "weights|pacs|routes|oldest|codes|drop_folder|windows|url|name|authorization"
 SAMPLE = Path(__file__).parents[2] / "config/hepanode.toml"
 
 
@@ -19,10 +19,13 @@ def keys_of(settings):
 
 def test_the_sample_shows_every_key_with_its_true_default(tmp_path):
     text = SAMPLE.read_text()
-    (tmp_path / "all.toml").write_text(re.sub(rf"^# (?!{EXAMPLES})(\w+ = )", r"\1", text, flags=re.M))
+    # A section that is commented out as a whole stays so.
+    sections = re.sub(r"^# \[.*?(\n\n|\Z)", "", text, flags=re.M | re.S)
+    (tmp_path / "all.toml").write_text(re.sub(rf"^# (?!{EXAMPLES})(\w+ = )", r"\1", sections, flags=re.M))
     config = Config.read(SAMPLE)
     assert Config.read(tmp_path / "all.toml") == config
-    assert [key for key in keys_of(config) if not re.search(rf"^(# )?\[*{key}( = |\])", text, re.M)] == []
+    keys = [*keys_of(config), *Hl7.model_fields, *Fhir.model_fields]
+    assert [key for key in keys if not re.search(rf"^(# )?\[*(\w+\.)?{key}( = |\])", text, re.M)] == []
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,10 @@
-"""Reading result objects as a viewer would."""
+"""Reading and editing result objects as a viewer would."""
+
+from copy import deepcopy
 
 import numpy as np
+from pydicom.pixels import pack_bits
+from pydicom.uid import generate_uid
 
 
 def items(dataset):
@@ -43,3 +47,22 @@ def voxel_points(volume, value):
 
 def in_order(points):
     return points[np.lexsort(np.round(points + 0.0123, 1).T)]
+
+
+def edited(seg, label="Liver", keep=0.8):
+    """As a viewer would save it, after the lower end of an outline has been rubbed out."""
+    seg, (number,) = deepcopy(seg), [s.SegmentNumber for s in seg.SegmentSequence if s.SegmentLabel == label]
+    planes, groups = seg.pixel_array.copy(), seg.PerFrameFunctionalGroupsSequence
+    own = [
+        n
+        for n, group in enumerate(groups)
+        if group.SegmentIdentificationSequence[0].ReferencedSegmentNumber == number
+    ]
+    own.sort(key=lambda n: -groups[n].PlanePositionSequence[0].ImagePositionPatient[2])
+    planes[own[round(keep * len(own)) :]] = 0
+    seg.PixelData, seg.SOPInstanceUID, seg.SeriesInstanceUID = (
+        pack_bits(planes),
+        generate_uid(),
+        generate_uid(),
+    )
+    return seg, planes[own].sum() * 5 * 3 * 3 / 1000

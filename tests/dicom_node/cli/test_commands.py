@@ -35,6 +35,8 @@ def test_the_demo_prints_the_risk_of_the_report_that_came_back(tmp_path):
     assert done.returncode == 0, done.stderr
     (risk,) = numbers(dcmread(tmp_path / "hepanode-demo/sr.dcm"), "Risk of")
     assert f"within 2 years: {risk:.0f}%" in done.stdout
+    assert "Replaces version 1" in done.stdout
+    assert "MELD 3.0: 39" in done.stdout
     for name in ("seg.dcm", "sr.dcm", "summary.dcm", "summary.png"):
         assert f"hepanode-demo/{name}" in done.stdout
         assert (tmp_path / "hepanode-demo" / name).exists()

@@ -1,0 +1,106 @@
+"""From what was measured and what else is known to risks, scores and changes. It needs no images."""
+
+from collections.abc import Mapping, Sequence
+
+from pydicom import Dataset
+
+from analysis.findings import Findings
+from analysis.regions.names import Region
+from analysis.series.acquisition import years_between
+from dicom_node.clinical.dossier import Dossier, Prior
+from dicom_node.clinical.subject import person_in
+from dicom_node.config import Clinical
+from dicom_node.results.result import Change, Chart, Result
+from models.bundle import Bundle
+from models.clinical.baseline import Baseline, values_at
+from models.clinical.facts import FACTS
+from models.clinical.matching import Patient
+from models.clinical.scores import clinical_scores
+from models.recipes import RECIPES
+from models.recipes.he import HE
+from models.risk import Risk
+from models.scoring import score, without_model
+
+
+def assess(
+    result: Result,
+    header: Dataset,
+    models: Sequence[Bundle],
+    indications: Mapping[str, str],
+    dossier: Dossier,
+    settings: Clinical,
+) -> Result:
+    """`result` with its conclusions drawn, or drawn again, by those of `models` whose features it holds."""
+    findings = result.findings
+    if findings is None:
+        return result
+    person = person_in(header)
+    own_issuers = settings.own_issuers + (person.issuer,) * (
+        dossier.named_by_operator and bool(person.issuer)
+    )
+    patient = Patient.of(person, dossier.merges, own_issuers)
+    known, refusals = _baseline(result, findings, patient, dossier, settings)
+    risks = _risks(result, findings, models, indications, known)
+    scores = clinical_scores(known)
+    used = {name for user in (*risks, *scores) for name in user.inputs}  # type: ignore[attr-defined]
+    values = tuple(known.values[name] for name in FACTS if name in used)
+    chart = Chart(values=values, scores=tuple(scores), refusals=tuple(refusals))
+    concluded = result.model_copy(update={"risks": risks, "chart": chart})
+    priors = (prior for prior in dossier.priors if patient.is_(prior.person))
+    change = next(filter(None, (_change(prior, concluded) for prior in priors)), None)
+    return concluded.model_copy(update={"change": change})
+
+
+def _baseline(
+    result: Result, findings: Findings, patient: Patient, dossier: Dossier, settings: Clinical
+) -> tuple[Baseline, list[str]]:
+    person, observations, refusals = patient.share_of(dossier.entries)
+    age, scanned = findings.acquisition.age, result.scanned
+    if scanned is None:
+        return Baseline(age=age), ["the study has no date"] * bool(observations)
+    if age is None and person.born and person.born <= scanned.date():
+        age = years_between(person.born, scanned.date())
+    values = values_at(scanned, observations, settings.window_of)
+    return Baseline(scanned, age, person.sex, values), refusals
+
+
+def _risks(
+    result: Result,
+    findings: Findings,
+    models: Sequence[Bundle],
+    indications: Mapping[str, str],
+    known: Baseline,
+) -> tuple[Risk, ...]:
+    risks = {
+        model.recipe: score(
+            model, findings, result.features[model.name], indications.get(model.recipe), known
+        )
+        for model in models
+        if model.name in result.features
+    }
+    for old in result.risks:
+        gone = without_model(RECIPES[old.recipe], "the site has withdrawn the model") if old.model else old
+        risks.setdefault(old.recipe, gone)
+    return tuple(risks.values()) or (without_model(HE),)
+
+
+def _change(prior: Prior, now: Result) -> Change | None:
+    then = prior.result
+    if not (then.scanned and now.scanned and then.scanned < now.scanned) or then.test_only > now.test_only:
+        return None
+    whole = [
+        {m.region: m.volume_ml for m in one.measurements if not (m.partial or m.implausible)}
+        for one in (then, now)
+    ]
+    volumes = {region: volume for region, volume in whole[0].items() if region in whole[1]}
+    scored = {(risk.model.name, risk.predictor) for risk in now.risks if risk.model and risk.predictor}
+    risks = {
+        risk.recipe: risk.probability
+        for risk in then.risks
+        if risk.model and risk.probability is not None and (risk.model.name, risk.predictor) in scored
+    }
+    return (
+        Change(scanned=then.scanned, volumes_ml=volumes, probabilities=risks)
+        if volumes.keys() & {Region.LIVER, Region.SPLEEN}
+        else None
+    )

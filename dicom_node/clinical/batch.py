@@ -1,0 +1,32 @@
+"""What one message, search or sheet says."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from models.clinical.observation import Entry, Merge, Person
+
+
+@dataclass(frozen=True)
+class Withdrawal:
+    """Cancels each of a patient's values whose ref starts with `prefix`, unless the batch states it anew.
+
+    With `since`, it spares older values of the facts that pass.
+    """
+
+    person: Person
+    prefix: str
+    since: float | None = None
+
+
+@dataclass(frozen=True)
+class Batch:
+    """`issued` is when the source said it, where it tells; an older word never replaces a newer one.
+
+    `undated` are the refs that have only their message's time, so that repeating them makes them no younger.
+    """
+
+    entries: Sequence[Entry] = ()
+    merges: Sequence[Merge] = ()
+    issued: float | None = None
+    undated: frozenset[str] = frozenset()
+    withdrawals: Sequence[Withdrawal] = ()

@@ -1,0 +1,86 @@
+"""An HL7 v2 message as segments whose values can be asked for, whether or not they are there."""
+
+import re
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+import hl7
+
+from analysis.errors import Declined
+
+HEADER = re.compile(r"MSH([^\w\s])([^\w\s]{4,5})\1")
+TIME = re.compile(r"(\d{8})(\d\d(\d\d(\d\d(\.\d+)?)?)?)?([+-]\d{4})?")
+CHARACTER_SETS = {f"8859/{n}": f"iso8859-{n}" for n in (*range(1, 10), 15)} | {"GB 18030-2000": "gb18030"}
+MOST_SEGMENTS, MOST_SEPARATORS = 10_000, 500_000
+
+
+@dataclass(frozen=True)
+class Segment:
+    fields: Any
+
+    @property
+    def name(self) -> str:
+        return str(self.fields[0])
+
+    def get(self, field: int, component: int = 1, *, repeat: int = 1, part: int = 1) -> str:
+        # python-hl7 would expand a formatting command such as \.sp999999999\ to that many characters.
+        if field >= len(self.fields) or f"{self.fields.esc}." in str(self.fields[field]):
+            return ""
+        try:
+            value: str = self.fields.extract_field(1, field, repeat, component, part).strip()
+        except (IndexError, ValueError):
+            return ""
+        return "" if value == '""' else value
+
+    def repeats(self, field: int) -> range:
+        return range(1, len(self.fields[field]) + 1 if field < len(self.fields) else 1)
+
+    def codings(self, field: int) -> list[tuple[str, str]]:
+        """The code and the alternate code of a CE or CWE, each with its system."""
+        return [(code, self.get(field, n + 2)) for n in (1, 4) if (code := self.get(field, n))]
+
+    def time(self, *fields: int) -> tuple[datetime, bool] | None:
+        """The first of these fields that has a value, and whether that is a date alone."""
+        for field in fields:
+            if value := self.get(field):
+                try:
+                    if not (match := TIME.fullmatch(value)):
+                        raise ValueError
+                    whole_day = match[2] is None
+                    return hl7.parse_datetime(match[1] if whole_day else value).astimezone(), whole_day
+                except (ValueError, OverflowError) as error:
+                    raise Declined(f"{self.name}-{field} is not a date as YYYYMMDD[HHMM]") from error
+        return None
+
+    def day(self, field: int) -> date | None:
+        """As it is written, in no time zone. A year alone, or a placeholder, is no date."""
+        try:
+            return datetime.strptime(self.get(field)[:8].ljust(8, "x"), "%Y%m%d").date()
+        except ValueError:
+            return None
+
+
+def parse(block: bytes) -> list[Segment]:
+    """The first segment is the MSH."""
+    start = block.lstrip(b"\xef\xbb\xbf\r\n ")
+    first = start[:4096].splitlines()[0].decode("latin-1") if start else ""
+    if not (header := HEADER.match(first)) or len({header[1], *header[2]}) <= len(header[2]):
+        raise Declined("the message does not begin with an MSH segment and its separators")
+    declared = (first.split(header[1]) + [""] * 18)[17].strip()
+    lines = re.split(
+        r"[\r\n]+" if b"\r" not in start.rstrip() else r"\r\n?",
+        start.decode(CHARACTER_SETS.get(declared, "utf-8"), "replace"),
+    )
+    if (
+        len(lines) > MOST_SEGMENTS
+        or sum(map(start.count, (header[1] + header[2]).encode("latin-1"))) > MOST_SEPARATORS
+    ):
+        raise Declined(f"the message has over {MOST_SEGMENTS:,} segments or {MOST_SEPARATORS:,} fields")
+    lines = [line.strip() for line in lines if line.strip()]
+    for number, line in enumerate(lines, 1):
+        if not re.match(rf"[A-Z][A-Z0-9]{{2}}({re.escape(header[1])}|$)", line):
+            raise Declined(f"line {number} is not a segment")
+        if number > 1 and line.startswith("MSH"):
+            raise Declined("the block holds more than one message")
+    return [Segment(fields) for fields in hl7.parse("\r".join(line for line in lines if len(line) > 3))]

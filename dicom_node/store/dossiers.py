@@ -1,0 +1,38 @@
+"""Gathering what the store holds that may bear on one study."""
+
+from analysis.series.files import read_instance
+from dicom_node.clinical.dossier import Dossier, Prior
+from dicom_node.clinical.subject import person_in
+from dicom_node.results.written import Kind
+from dicom_node.store.observations import ALIASES
+from dicom_node.store.store import Store
+from models.clinical.observation import Entry
+
+MOST_PRIORS = 10
+
+
+def dossier_for(store: Store, study: int) -> Dossier:
+    number, day = store.database.run("SELECT patient_id, study_date FROM studies WHERE id = ?", study)[0]
+    earlier = store.database.run(
+        f"""{ALIASES} SELECT id FROM studies WHERE patient_id IN (SELECT id FROM aliases) AND id != :study
+        AND scanned IS NOT NULL AND replace(study_date, '.', '') <= :day ORDER BY scanned DESC LIMIT {MOST_PRIORS}""",
+        id=number,
+        issuer=None,
+        study=study,
+        day=day.replace(".", ""),
+    )
+    entries = list(store.observations.under(number).values())
+    if own := _standing(store, study):
+        # What retention has removed since the last version was not cancelled, and still holds for this scan.
+        stored = {entry.observation.ref for entry in entries}
+        entries[:0] = [
+            Entry(own.person, value) for value in own.result.chart.values if value.ref not in stored
+        ]
+    priors = [prior for (other,) in earlier if (prior := _standing(store, other))]
+    return Dossier(entries, store.observations.merges_of(number), priors)
+
+
+def _standing(store: Store, study: int) -> Prior | None:
+    result = store.results.latest(study)
+    report = result and read_instance(store.folder.result(study, result.version) / Kind.SR.file_name)
+    return Prior(person_in(report.header), result) if result and report else None

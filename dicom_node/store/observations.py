@@ -1,0 +1,137 @@
+"""The one store of dated clinical values, whatever their source."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from dicom_node.clinical.batch import Batch, Withdrawal
+from dicom_node.clock import Clock
+from dicom_node.store.database import Database
+from models.clinical.facts import LASTING
+from models.clinical.observation import CANCELLED, Entry, Merge, Observation, Person
+
+STRUCK = "struck out by an operator"
+# Each ID that merges lead to from :id. With :issuer NULL, from that ID under every issuer.
+ALIASES = """WITH RECURSIVE aliases (id, issuer) AS (
+    SELECT :id, :issuer
+    UNION SELECT kept, kept_issuer FROM merges, aliases
+        WHERE gone = id AND (issuer IS NULL OR '' IN (issuer, gone_issuer) OR issuer = gone_issuer)
+    UNION SELECT gone, gone_issuer FROM merges, aliases
+        WHERE kept = id AND (issuer IS NULL OR '' IN (issuer, kept_issuer) OR issuer = kept_issuer)
+)"""
+KEEP = """INSERT INTO observations (patient_id, issuer, born, sex, ref, name, lasting, value, bound, problem, time,
+        whole_day, origin, issued, received)
+    VALUES (:id, :issuer, :born, :sex, :ref, :name, :lasting, :value, :bound, :problem, :time, :whole_day, :origin,
+        :issued, :now)
+    ON CONFLICT DO UPDATE SET born = :born, sex = :sex, value = :value, bound = :bound, problem = :problem,
+        origin = :origin, issued = :issued, received = :now, struck = struck AND value IS :value,
+        time = iif(:undated AND value IS :value, min(time, :time), :time),
+        whole_day = iif(:undated AND value IS :value AND time <= :time, whole_day, :whole_day)
+    WHERE issued <= :issued AND ((born, sex, value, bound, problem) IS NOT (:born, :sex, :value, :bound, :problem)
+        OR time > :time OR (time < :time AND NOT :undated))
+    RETURNING 1"""
+
+
+@dataclass(frozen=True)
+class Observations:
+    """A change asks for a review of the patient's studies, once no other has followed for `settle_seconds`."""
+
+    database: Database
+    clock: Clock
+    settle_seconds: float
+
+    def keep(self, batch: Batch) -> int:
+        """Returns how many values are new or changed. Call it in a transaction."""
+        now, run = self.clock(), self.database.run
+        # A sender's clock that is ahead must not lock its corrections out.
+        issued = min(batch.issued or now, now)
+        changed = [e.person.id for e in batch.entries if run(KEEP, **_row(e, batch), issued=issued, now=now)]
+        stated = json.dumps([entry.observation.ref for entry in batch.entries]) if batch.withdrawals else ""
+        changed += [w.person.id for w in batch.withdrawals for _ in self._withdraw(w, stated, issued)]
+        for merge in batch.merges:
+            kept, gone = merge.kept, merge.gone
+            run(
+                "INSERT OR REPLACE INTO merges VALUES (?, ?, ?, ?, ?, ?, ?)",
+                *(gone.id, gone.issuer, kept.id, kept.issuer, _text(kept.born), kept.sex, now),
+            )
+        self._review({*changed, *(merge.kept.id for merge in batch.merges)})
+        return len(changed)
+
+    def _withdraw(self, withdrawal: Withdrawal, stated: str, issued: float) -> list[sqlite3.Row]:
+        return self.database.run(
+            """UPDATE observations SET value = NULL, bound = '', problem = ?, issued = ?, received = ?
+            WHERE patient_id = ? AND issuer = ? AND instr(ref, ?) = 1 AND problem IS NOT ?1 AND issued <= ?2
+            AND (lasting OR time >= coalesce(?, time)) AND ref NOT IN (SELECT value FROM json_each(?)) RETURNING 1""",
+            *(CANCELLED, issued, self.clock(), withdrawal.person.id, withdrawal.person.issuer),
+            *(withdrawal.prefix, withdrawal.since, stated),
+        )
+
+    def strike(self, number: int) -> bool:
+        """Put one value out of use, until its source changes it. Call it in a transaction."""
+        rows = self.database.run(
+            "UPDATE observations SET struck = 1 WHERE id = ? RETURNING patient_id", number
+        )
+        self._review(row[0] for row in rows)
+        return bool(rows)
+
+    def under(self, patient_id: str) -> dict[int, Entry]:
+        """By number and in order of arrival: all under this ID or one merged with it, from any issuer."""
+        rows = self.database.run(
+            f"{ALIASES} SELECT * FROM observations WHERE patient_id IN (SELECT id FROM aliases) ORDER BY received, 1",
+            id=patient_id,
+            issuer=None,
+        )
+        return {row["id"]: _entry(row) for row in rows}
+
+    def merges_of(self, patient_id: str) -> list[Merge]:
+        rows = self.database.run(
+            f"{ALIASES} SELECT * FROM merges WHERE gone IN (SELECT id FROM aliases)",
+            id=patient_id,
+            issuer=None,
+        )
+        return [
+            Merge(
+                Person(r["kept"], r["kept_issuer"], _day(r["born"]), r["sex"]),
+                Person(r["gone"], r["gone_issuer"]),
+            )
+            for r in rows
+        ]
+
+    def _review(self, patient_ids: Iterable[str]) -> None:
+        for number in patient_ids:
+            self.database.run(
+                f"{ALIASES} UPDATE studies SET review = :due WHERE patient_id IN (SELECT id FROM aliases)",
+                id=number,
+                issuer=None,
+                due=self.clock() + self.settle_seconds,
+            )
+
+
+def _row(entry: Entry, batch: Batch) -> dict[str, object]:
+    person, found = entry.person, entry.observation
+    return dict(found) | {
+        "id": person.id,
+        "issuer": person.issuer,
+        "born": _text(person.born),
+        "sex": person.sex,
+        "time": found.time.timestamp(),
+        "lasting": found.name in LASTING,
+        "undated": found.ref in batch.undated,
+    }
+
+
+def _entry(row: sqlite3.Row) -> Entry:
+    stored = {name: row[name] for name in Observation.model_fields}
+    stored["time"] = datetime.fromtimestamp(row["time"]).astimezone()
+    observation = Observation(**stored | ({"value": None, "problem": STRUCK} if row["struck"] else {}))
+    return Entry(Person(row["patient_id"], row["issuer"], _day(row["born"]), row["sex"]), observation)
+
+
+def _text(day: date | None) -> str | None:
+    return day.isoformat() if day else None
+
+
+def _day(text: str | None) -> date | None:
+    return date.fromisoformat(text) if text else None

@@ -1,0 +1,68 @@
+"""From a value as a source writes it to a number in the fact's own unit."""
+
+import math
+import re
+from typing import cast
+
+from models.clinical.facts import Amount, Fact, Grade
+from models.clinical.observation import Bound, Reading
+from models.cohort.values import YES_NO, read_word
+from models.tables.numbers import Numbers
+
+POINT = Numbers(".")
+AMOUNT = re.compile(r"(?P<bound>[<>]=?|=?)\s*(?P<number>[-+]?[\d.,' ]*\d(?:[eE][-+]?\d+)?)\s*(?P<unit>.*)")
+LONGEST_VALUE = 100
+
+
+def read_value(fact: Fact, text: str, unit: str = "", numbers: Numbers = POINT) -> Reading:
+    """Raises ValueError with words for the user. The unit may also stand behind the number."""
+    if len(text) + len(unit) > LONGEST_VALUE:
+        raise ValueError(f"the value is longer than {LONGEST_VALUE} characters")
+    if isinstance(fact, Amount):
+        return _amount(fact, text.strip().replace("≤", "<=").replace("≥", ">="), unit, numbers)
+    value: int | None
+    if isinstance(fact, Grade):
+        grades = {word: n for n, words in enumerate(fact.levels) for word in (str(n), *words.split())}
+        number = re.sub(r"(?i)^grade\s*|(?<=\d)[.,]0+$", "", text)
+        value = read_word(number, grades, f"a grade from 0 to {len(fact.levels) - 1}")
+    else:
+        value = read_word(text, YES_NO, "yes or no")
+    if value is None:
+        raise ValueError("there is no value")
+    return Reading(value=value)
+
+
+def read_or_explain(fact: Fact, text: str, unit: str = "") -> Reading:
+    """For a feed, which nobody can ask: what cannot be read is kept with its reason, and never used."""
+    try:
+        return read_value(fact, text, unit)
+    except ValueError as problem:
+        return Reading(problem=str(problem))
+
+
+def number_in(text: str) -> str:
+    """The number alone, without a bound before it or a unit behind it."""
+    return match["number"] if (match := AMOUNT.search(text[:LONGEST_VALUE])) else ""
+
+
+def _amount(fact: Amount, text: str, unit: str, numbers: Numbers) -> Reading:
+    if not (match := AMOUNT.fullmatch(text)):
+        raise ValueError(f"'{text}' is not a number")
+    stated = [given for given in (unit, match["unit"]) if given] or [""]
+    factors = [fact.per_unit(given) for given in stated]
+    if None in factors:
+        wrong = stated[factors.index(None)]
+        known = ", ".join(filter(None, list(fact.units)[:3]))
+        raise ValueError(
+            f"{f'the unit {wrong!r} is unknown' if wrong else 'the unit is missing'}; use {known}"
+        )
+    if len(set(factors)) > 1:
+        raise ValueError(f"the unit is given as both {' and '.join(stated)}")
+    # Rounded, so that 171 umol/L is 10 mg/dL and not a hair under it.
+    value = float(f"{numbers.read(match['number']) / cast(float, factors[0]):.6g}")
+    low, high = fact.limits
+    if math.isnan(value) or not low <= value <= high:
+        raise ValueError(
+            f"{match['number']} {stated[0]} is not a possible {fact.words}; check it and its unit"
+        )
+    return Reading(value=value, bound=cast(Bound, match["bound"].lstrip("=")))

@@ -1,0 +1,218 @@
+"""The listener on a real socket and SQLite."""
+
+import socket
+import sqlite3
+import ssl
+import threading
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dicom_node.clinical.acknowledgement import Receiver
+from dicom_node.clinical.codes import Codes
+from dicom_node.config import Config
+from dicom_node.demo.pacs import free_port
+from dicom_node.network import mllp
+from dicom_node.network.tls import tls_context
+from dicom_node.service.retention import Retention
+from dicom_node.service.sources import clinical_sources
+from dicom_node.store.observations import Observations
+from dicom_node.store.store import open_store
+from tests.support.certificates import issue
+from tests.support.clinical import exchange, flags_adt, labs_oru, message, obx, oru
+from tests.support.node import write_config
+
+BILIRUBIN = "1975-2^Bili^LN"
+CODES = Codes.load(None)
+
+
+@contextmanager
+def listener(folder, *, codes=None, tls=None, senders=({"host": "127.0.0.1"},)):
+    clinical = {"hl7": {"port": free_port(), "senders": list(senders), "tls": bool(tls)}}
+    if codes:
+        (folder / "codes.toml").write_text(codes)
+    changes = {"clinical": clinical | ({"codes": "codes.toml"} if codes else {})} | (
+        {"tls": tls} if tls else {}
+    )
+    node = SimpleNamespace(now=1.8e9, port=clinical["hl7"]["port"])
+    with open_store(Config.read(write_config(folder, **changes)), lambda: node.now) as node.store:
+        node.held = lambda number="SECRETID77": [
+            e.observation for e in node.store.observations.under(number).values()
+        ]
+        node.shown = lambda: {found.name: found.shown for found in node.held()}
+        node.send = lambda *blocks, **more: exchange(node.port, *blocks, **more)
+        with clinical_sources(node.store, threading.Event()):
+            yield node
+
+
+@pytest.fixture
+def node(tmp_path):
+    with listener(tmp_path) as node:
+        yield node
+
+
+@pytest.mark.parametrize(
+    ("result", "shown"),
+    [
+        (obx(BILIRUBIN, "171", "umol/L^micromole per litre^UCUM"), "10 mg/dL (171 umol/L)"),
+        (obx("BT^Bili^L^14631-6^^LN", "17,1", "µmol/l"), "1 mg/dL (17.1 umol/L)"),
+        (obx(BILIRUBIN, "<^0.2", "mg/dL", kind="SN"), "<0.2 mg/dL (<3.42 umol/L)"),
+        (obx(BILIRUBIN, "<0.2", "mg/dL", kind="ST"), "<0.2 mg/dL (<3.42 umol/L)"),
+        (obx("777-3^^LN", "90", "10^9/L"), "90 x10^9/L"),
+        (obx("777-3", "90", "x10\\S\\9/L"), "90 x10^9/L"),
+        (obx("he_grade", "II", kind="ST"), "2"),
+        (obx(BILIRUBIN, "^1^-^2", "mg/dL", kind="SN"), "not used: the unit '-2' is unknown"),
+        (obx(BILIRUBIN, "12", "furlongs"), "not used: the unit 'furlongs' is unknown"),
+        (obx(BILIRUBIN, "12"), "not used: the unit is missing"),
+        (obx(BILIRUBIN, "12", "mg/dL", status="P"), "not used: it is not final"),
+        (obx(BILIRUBIN, "\\.sp9999999999\\", "mg/dL"), "not used: '' is not a number"),
+    ],
+)
+def test_results_as_laboratories_write_them(node, result, shown):
+    assert node.send(oru(result)) == ["MSA|AA|42"]
+    assert [found.shown.split(";")[0] for found in node.held()] == [shown]
+
+
+def test_the_declared_character_set_and_the_range_of_ast(node):
+    text = oru(obx("1920-8^^LN", "1.5", "µkat/L", normal="0.17 - 0.85"), tail="||||||8859/1").decode()
+    node.send(text.encode("latin-1").replace(b"\r", b"\r\n"))
+    assert node.shown() == {"ast": "90 U/L", "ast_upper_limit": "51 U/L"}
+
+
+def test_a_correction_or_cancellation_wins_also_against_a_replay(node):
+    first = oru(obx(BILIRUBIN, 12, "mg/dL"))
+    node.send(first, oru(obx(BILIRUBIN, 1.2, "mg/dL", "C"), taken="202603040800", sent="202603041300"), first)
+    assert [(found.value, found.when) for found in node.held()] == [(1.2, "2026-03-04 08:00")]
+    node.send(oru(obx(BILIRUBIN, '""', status="W"), sent="202603041400"), first)
+    assert node.shown() == {"bilirubin": "not used: cancelled"}
+    node.send(
+        labs_oru(order="8"), labs_oru(order="88"), oru(order="8", taken="202603040700" + "|" * 18 + "X")
+    )
+    assert [found.ref.split()[3] for found in node.held() if found.value] == ["88"] * 8
+
+
+def test_diagnoses_say_yes_and_only_an_obx_says_no(node):
+    codes = ["I85.00^^I10C", "K65.4^^I10C", "K74.60^^I10C", "k7682", "R18^^ICD9"]
+    node.send(message("ADT^A08", *(f"DG1|1||{code}" for code in codes)))
+    assert node.shown() == {"cirrhosis": "yes", "encephalopathy": "yes"}
+    node.send(flags_adt(), message("ADT^A08", "DG1|1||k7682" + "|" * 18 + "D"))
+    assert node.shown() == {
+        "cirrhosis": "yes",
+        "ascites": "yes",
+        "peritonitis": "no",
+        "variceal_bleeding": "no",
+    } | {"encephalopathy": "not used: cancelled"}
+
+
+def test_a_diagnosis_that_each_update_repeats_grows_no_younger(node):
+    for day in ("20260101", "20260304"):
+        node.send(message("ADT^A08", "DG1|1||K65.2^^I10", sent=f"{day}1200"))
+    assert [found.when for found in node.held()] == ["2026-01-01 12:00"]
+
+
+def test_each_result_goes_to_its_own_pid_and_never_to_an_account_number(node):
+    second = ["PID|2||55^^^^AN~B^^^H^MR", "OBR|1||9|X|||20260304", obx("6301-6", 3)]
+    node.send(oru(obx("6301-6", 2), *second))
+    assert [[found.value for found in node.held(number)] for number in ("SECRETID77", "B", "55")] == [
+        [2],
+        [3],
+        [],
+    ]
+
+
+def test_a_site_adds_and_changes_codes(tmp_path):
+    with listener(tmp_path, codes='[local]\nBilirubin = ["BILI-T"]\n[icd10]\nascites = []') as node:
+        node.send(oru(obx("bili-t^^99LAB", 1, "mg/dL")), flags_adt())
+        assert node.shown().keys() == {"bilirubin", "cirrhosis", "peritonitis", "variceal_bleeding"}
+
+
+@pytest.mark.parametrize(
+    ("block", "answer"),
+    [
+        (b"", "AE||the message does not begin"),
+        (b"\xff\x00 nonsense", "AE||the message does not begin"),
+        (b"MSH|^~\\&|", "AE||MSH-9"),
+        (labs_oru(pid=""), "AE|42|PID-3 has no ID"),
+        (labs_oru().replace(b"PID", b"ZID"), "AE|42|there is no PID"),
+        (labs_oru() + b"\rOBR|2||8|X|||20261340\r" + obx("6301-6", 2).encode(), "AE|42|OBR-7 is not a date"),
+        (labs_oru(taken=""), "AE|42|a result has no time"),
+        (labs_oru() + b"\rnot a segment", "AE|42|line 12 is not a segment"),
+        (labs_oru() + b"\r" + labs_oru(), "AE|42|the block holds more than one"),
+        (labs_oru() + b"\rNTE|1" * 10001, "AE|42|the message has over"),
+        (message("ADT^A40"), "AE|42|there is no MRG"),
+        (message("ORM^O01"), "AR|42|only ORU"),
+        (labs_oru().replace(b"|P|", b"|T|"), "AR|42|MSH-11"),
+        (labs_oru(pid="", tail="|||AL|NE"), "CE|42|"),
+    ],
+    ids=range(14),
+)
+def test_a_malformed_message_is_refused_whole_and_the_next_is_taken(node, block, answer, caplog):
+    refused, taken = node.send(block, oru(obx("6301-6", 1.1)))
+    assert refused.startswith(f"MSA|{answer}")
+    assert (taken, node.shown()) == ("MSA|AA|42", {"inr": "1.1"})
+    assert "SECRET" not in caplog.text.upper()
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 400), st.sampled_from([*b"|^~\\&\r0.-<", 255])), max_size=6),
+    st.booleans(),
+)
+def test_no_damage_to_a_message_is_a_bug(damage, adt):
+    block = bytearray(flags_adt() if adt else labs_oru())
+    for place, byte in damage:
+        block[place % len(block)] = byte
+    answer = Receiver(CODES, lambda _: None).answer(bytes(block), "here", [None]).decode()
+    assert answer.count("\r") == 2
+    assert "could not be read" not in answer
+
+
+def test_nothing_is_acknowledged_that_was_not_stored(node, monkeypatch):
+    def full(*_):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    monkeypatch.setattr(Observations, "_review", full)
+    assert node.send(labs_oru())[0].startswith("MSA|AR|42|it cannot be stored now")
+    assert not node.held()
+
+
+def test_only_configured_senders_get_in(tmp_path):
+    with listener(tmp_path, senders=[{"host": "127.0.0.2"}]) as node, pytest.raises(ConnectionError):
+        node.send(labs_oru())
+    with listener(tmp_path, senders=[{"host": "127.0.0.1", "application": "WARD"}]) as node:
+        assert node.send(labs_oru())[0].startswith("MSA|AR")
+        assert not node.held()
+
+
+def test_tls_needs_a_client_certificate(tmp_path):
+    with listener(tmp_path, tls=issue(tmp_path, "node")) as node:
+        anonymous = ssl.create_default_context(cafile=node.store.config.tls.trusted)
+        for tls in (None, anonymous):
+            with pytest.raises((ConnectionError, ssl.SSLError)):
+                node.send(labs_oru(), tls=tls)
+        assert not node.held()
+        assert node.send(labs_oru(), tls=tls_context(node.store.config.tls, server=False)) == ["MSA|AA|42"]
+
+
+def test_stalled_connections_and_an_endless_message_lock_nobody_out(tmp_path, monkeypatch):
+    monkeypatch.setattr(mllp, "MOST_CONNECTIONS", 3)
+    monkeypatch.setattr(mllp, "LARGEST_MESSAGE_BYTES", 5000)
+    with listener(tmp_path) as node:
+        stalled = [socket.create_connection(("127.0.0.1", node.port), timeout=5) for _ in range(6)]
+        with socket.create_connection(("127.0.0.1", node.port), timeout=5) as endless:
+            endless.sendall(b"\x0b" + b"x" * 6000)
+            assert b"MSA|AE||the message is over" in endless.recv(1000)
+        assert node.send(labs_oru()) == ["MSA|AA|42"]
+        for connection in stalled:
+            connection.close()
+
+
+def test_data_is_kept_for_its_time_and_no_longer(node):
+    node.send(labs_oru(), flags_adt(), message("ADT^A40", "MRG|OLD"))
+    for days, left in ((89, 12), (2, 1), (640, 0)):
+        node.now += days * 86400
+        Retention(node.store).sweep_clinical()
+        assert len(node.held("OLD")) == len(node.held()) == left
+    assert not node.store.observations.merges_of("OLD")

@@ -1,0 +1,338 @@
+"""Store, dispatcher and reviser together on SQLite, with outlines that are looked up."""
+
+import io
+import shutil
+import socket
+import threading
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+import pytest
+from pydicom import dcmread
+
+from analysis.outliners import NetworkOutliner
+from dicom_node.answer import answer_study
+from dicom_node.clinical.acknowledgement import Receiver
+from dicom_node.clinical.codes import Codes
+from dicom_node.clock import DAY, local_time
+from dicom_node.config import Config
+from dicom_node.intake.reception import Reception
+from dicom_node.intake.source import Source
+from dicom_node.operations import jobs, refetch
+from dicom_node.operations.clinical import strike_value
+from dicom_node.operations.erase import erase, holdings_of
+from dicom_node.results.written import Kind
+from dicom_node.service.dispatcher import Dispatcher
+from dicom_node.service.drop_folder import DropFolder
+from dicom_node.service.enquirer import Enquirer
+from dicom_node.service.retention import Retention
+from dicom_node.service.reviser import Reviser
+from dicom_node.store.deliveries import Stage
+from dicom_node.store.folders import safe_name
+from dicom_node.store.shelf import Shelf
+from dicom_node.store.store import open_store
+from tests.support import outside
+from tests.support.clinical import (
+    FULL_MODEL,
+    WOMAN,
+    Fhir,
+    fhir_resources,
+    flags_adt,
+    labs_oru,
+    message,
+    obx,
+    oru,
+    sheet_text,
+)
+from tests.support.node import write_config
+from tests.support.reports import edited, numbers, words
+from tests.support.scans import KnownLabels, phantom, slices_of
+
+CODES = Codes.load(None)
+SLICES = slices_of(**WOMAN)
+MEAN_ONLY = {
+    name: predictor.model_copy(update={"terms": predictor.terms[:1] + predictor.terms[3:]})
+    for name, predictor in FULL_MODEL.predictors.items()
+}
+MODEL = FULL_MODEL.model_copy(update=MEAN_ONLY)
+
+
+@dataclass
+class Bench:
+    folder: object
+    now: float = 1.8e9
+    analyses: int = 0
+
+    def run(self, request):
+        engine = KnownLabels(phantom().labels)
+        outcome = answer_study(request, self.store.config, NetworkOutliner(engine), local_time(self.now))
+        self.analyses += bool(engine.calls)
+        return outcome
+
+    def scan(self, datasets=SLICES, indications=()):
+        reception, source = Reception(self.store), Source("PACS", lambda: False, indications)
+        for dataset in datasets:
+            dataset.save_as(content := io.BytesIO(), enforce_file_format=True)
+            reception.receive(content.getvalue(), source)
+        self.now += 1
+        reception.queue_ready()
+        Dispatcher(self.store, self).handle(job := self.store.studies.claim())
+        return self.settle(job.study)
+
+    def tell(self, *blocks):
+        for block in blocks:
+            assert b"MSA|AA" in Receiver(CODES, self.store.observations.keep).answer(block, "here", [None])
+        return self.settle()
+
+    def settle(self, job=1, seconds=31):
+        self.now += seconds
+        Reviser(self.store).revise_due()
+        assert not self.store.studies.due_for_review()
+        return self.store.results.latest(job)
+
+    def ask(self, fhir, **more):
+        clinical = {"fhir": fhir | more}
+        settings = Config.read(write_config(self.folder, clinical=clinical)).clinical.fhir
+        self.now += settings.poll_seconds
+        Enquirer(self.store, settings, CODES, threading.Event()).ask_due()
+        return self.settle()
+
+    def path(self, kind, job=1):
+        return self.store.folder.result(job, self.store.results.latest(job).version) / kind.file_name
+
+    def object(self, kind, job=1):
+        return dcmread(self.path(kind, job))
+
+    def deliver(self):
+        due = self.store.deliveries.due("pacs")
+        for delivery in due:
+            assert (
+                self.store.folder.result(delivery.study, delivery.version) / delivery.kind.file_name
+            ).exists()
+            self.store.deliveries.close(delivery, Stage.DELIVERED)
+        return sorted(delivery.kind.name for delivery in due)
+
+    def age(self, days):
+        self.deliver()
+        self.now += days * DAY
+        Retention(self.store).sweep()
+        Retention(self.store).sweep_clinical()
+
+
+@pytest.fixture(scope="module")
+def answered(tmp_path_factory):
+    bench = Bench(tmp_path_factory.mktemp("answered"))
+    with open_store(Config.read(write_config(bench.folder)), lambda: bench.now) as bench.store:
+        Shelf(bench.store.folder.models).activate(MODEL)
+        bench.scan()
+    return bench
+
+
+@pytest.fixture
+def benches(answered, tmp_path, request):
+    """Makes nodes that have each answered one study, whose indication nobody has confirmed."""
+    names = count()
+
+    def make():
+        bench = Bench(shutil.copytree(answered.folder, tmp_path / str(next(names))), answered.now)
+        opened = open_store(Config.read(bench.folder / "hepanode.toml"), lambda: bench.now)
+        bench.store = opened.__enter__()
+        request.addfinalizer(lambda: opened.__exit__(None, None, None))
+        return bench
+
+    return make
+
+
+@pytest.fixture
+def bench(benches):
+    return benches()
+
+
+def test_data_releases_the_probability_in_one_revision_that_keeps_the_seg(bench):
+    first, seg = bench.object(Kind.SR), bench.object(Kind.SEG)
+    assert "indication is not confirmed" in words(first)
+    Receiver(CODES, bench.store.observations.keep).answer(labs_oru(), "here", [None])
+    assert bench.settle(seconds=29).version == 1
+    result = bench.tell(flags_adt())
+
+    (risk,), report = result.risks, bench.object(Kind.SR)
+    mean = result.features[MODEL.name]["liver.original_firstorder_Mean"]
+    log_odds = 1 - 0.4 * (mean - 55) / 10 + 0.5 - 1 - 1.5
+    assert (result.version, bench.analyses, risk.indication) == (2, 0, "the clinical data")
+    assert numbers(report, "Risk") == [pytest.approx(100 / (1 + np.exp(-log_odds)), abs=0.01)]
+    assert "2026-03-04: bilirubin 12 mg/dL (205.2 umol/L)" in words(report)
+    assert "MELD: 35 without dialysis, 38 with" in words(report)
+    assert (numbers(report, "MELD"), numbers(report, "ALBI")) == ([], [-0.174])
+    replaced = report.PredecessorDocumentsSequence[0].ReferencedSeriesSequence[0].ReferencedSOPSequence[0]
+    assert replaced.ReferencedSOPInstanceUID == first.SOPInstanceUID
+    assert report.CurrentRequestedProcedureEvidenceSequence == first.CurrentRequestedProcedureEvidenceSequence
+    assert report.ContentSequence[-1] == first.ContentSequence[-1]
+    assert (bench.object(Kind.SEG), bench.deliver()) == (seg, ["SEG", "SR", "SUMMARY"])
+    assert outside.dciodvfy(bench.path(Kind.SR)) == outside.dciodvfy(bench.path(Kind.SUMMARY)) == []
+    assert bench.tell(labs_oru(), flags_adt(), labs_oru(2, order="again")).version == 2
+
+
+def test_each_source_in_either_unit_system_gives_the_same_result(benches):
+    said = set()
+    for system in (1, 2):
+        by_hl7, by_fhir, by_sheet = benches(), benches(), benches()
+        said.add(by_hl7.tell(labs_oru(system), flags_adt()).substance)
+        with Fhir(fhir_resources(system)) as server:
+            said.add(by_fhir.ask(server.settings).substance)
+        (drop := by_sheet.folder / "drop").mkdir()
+        (drop / "today.CSV").write_text(sheet_text(system))
+        (drop / "wrong.csv").write_text(sheet_text(system).replace("mg/dL", "?").replace("g/L", "?"))
+        folder = DropFolder(by_sheet.store, drop, CODES)
+        for _ in range(2):
+            assert by_sheet.settle().version == 1
+            folder.take_files()
+        said.add(by_sheet.settle().substance)
+        assert "the unit is missing" in next(drop.glob("refused/*/*.problems")).read_text()
+        assert len(list(drop.glob("*/*/*"))) == 3
+    (only,) = said
+    assert '"predictor":"integrated"' in only
+
+
+@pytest.mark.parametrize(
+    "blocks",
+    [
+        [labs_oru(pid="SOMEBODY"), flags_adt(pid="SECRETID7")],
+        [labs_oru(pid="SECRETID77||||19660102|F"), flags_adt(pid="SECRETID77||||19660101|M")],
+        [labs_oru(pid="SECRETID77^^^ELSEWHERE")],
+        [labs_oru(taken="20260224"), labs_oru(order="8", taken="202603061000")],
+        [oru(obx("2160-0^^LN", 2.8, "mg"), obx("2160-0^^LN", 2.8))],
+    ],
+    ids=["other ID", "other birth date or sex", "other issuer", "stale or late", "unknown unit"],
+)
+def test_what_may_not_be_used_changes_nothing(bench, blocks):
+    assert bench.tell(*blocks).version == 1
+    assert bench.store.database.run("SELECT count(*) FROM observations")[0][0] >= 2
+
+
+def test_data_that_contradicts_the_indication_beats_the_route(bench):
+    (risk,) = bench.scan(indications=("he",)).risks
+    assert (risk.predictor, bench.analyses) == ("radiomics", 0)
+    assert "not known for the time of the scan: ascites, peritonitis, variceal bleeding" in risk.notes[0]
+    assert (
+        bench.tell(message("ADT^A08", "DG1|1||K76.82^^I10||202603041000")).version == 2
+    )  # the outcome itself
+    (risk,) = bench.tell(oru(obx("6301-6", 1.1))).risks
+    assert (risk.probability, risk.criteria["INR at least 1.5"]) == (None, "not met")
+    strike_value(bench.store, 2, "somebody")
+    assert bench.tell(oru(obx("6301-6", 1.1))).risks[0].predictor == "radiomics"
+
+
+def test_a_merge_brings_the_other_ids_data_and_erasure_takes_both(bench):
+    assert bench.tell(labs_oru(pid="TEMP"), flags_adt(pid="TEMP"), labs_oru(pid="SOMEBODY")).version == 1
+    assert bench.tell(message("ADT^A40", "MRG|TEMP")).risks[0].predictor == "integrated"
+    erase(bench.store, holdings_of(bench.store, "SECRETID77", None), "somebody")
+    stored = b"".join(path.read_bytes() for path in bench.store.folder.root.rglob("*") if path.is_file())
+    assert [name in stored for name in (b"SECRETID77", b"TEMP", b"SOMEBODY")] == [False, False, True]
+
+
+def test_a_late_correction_keeps_the_values_that_retention_has_deleted(bench):
+    bench.tell(labs_oru(), flags_adt())
+    bench.age(100)
+    result = bench.tell(oru(obx("1975-2", 20, "mg/dL", "C")))
+    assert (result.version, result.risks[0].predictor, result.chart.values[0].value) == (3, "integrated", 20)
+    assert bench.deliver() == ["SR", "SUMMARY"]
+
+
+def test_a_retraction_and_a_withdrawn_model_are_not_undone_by_data(benches):
+    retracted, withdrawn = benches(), benches()
+    jobs.retract(retracted.store, 1, "wrong patient", "somebody")
+    assert retracted.tell(labs_oru(), flags_adt()).retracted
+    Shelf(withdrawn.store.folder.models).go_back("he")
+    assert withdrawn.tell(labs_oru(), flags_adt()).risks[0].withheld == ("the site has withdrawn the model",)
+
+
+def test_fhir_with_tokens_follows_changes_and_takes_nobody_elses_data(bench, caplog):
+    (bench.folder / "secret").write_text("secret\n")
+    resources = fhir_resources()
+    stranger = resources[2] | {
+        "id": "x",
+        "subject": {"reference": "Patient/pp"},
+        "valueQuantity": {"value": 9},
+    }
+    with Fhir([*resources, stranger, {"resourceType": "Patient", "id": "pp"}], token="one") as server:
+        login = {"token_url": f"{server.url}/token", "client_id": "node", "client_secret_file": "secret"}
+        assert bench.ask(server.settings).version == 1
+        assert "HTTP 401" in caplog.text
+        assert bench.ask(server.settings, **login).chart.values[2].value == 2.2
+        server.status = 503
+        assert bench.ask(server.settings, **login).version == 2
+        server.status, server.next_page_at = 200, "http://127.0.0.1:1"
+        assert bench.ask(server.settings, **login).version == 2
+        assert "next page is at" in caplog.text
+        server.next_page_at, server.resources = None, resources[:-1]
+        assert bench.ask(server.settings, **login).risks[0].predictor == "radiomics"
+        bench.now, server.requests = bench.now + 8 * DAY, []
+        bench.ask(server.settings, **login)
+        assert not server.requests
+    assert "SECRET" not in caplog.text
+
+
+def test_a_fhir_server_that_never_answers_is_given_up_on(bench, caplog):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        settings = {"url": f"http://127.0.0.1:{silent.getsockname()[1]}", "identifier_system": "urn:mrn"}
+        assert bench.ask(settings, timeout_seconds=0.2).version == 1
+    assert "timed out" in caplog.text
+
+
+def test_an_earlier_study_shows_the_change_whichever_came_first(bench):
+    bench.scan(indications=("he",))
+    assert (
+        bench.scan(slices_of(**WOMAN | {"PatientBirthDate": "19500101"}, StudyDate="20260201")).change is None
+    )
+    assert bench.settle().change is None
+    earlier = bench.scan(slices_of(**WOMAN, StudyDate="20250901"), indications=("he",))
+    later = bench.settle()
+    assert (earlier.change, later.change.probabilities) == (None, {"he": earlier.risks[0].probability})
+    liver = f"{earlier.measurements[0].volume_ml:,.0f}"
+    assert f"Since the CT of 2025-09-01: liver {liver} to {liver} mL (+0%)" in words(bench.object(Kind.SR))
+    assert bench.tell(flags_adt()).change.probabilities == {}
+    jobs.retract(bench.store, 3, "wrong patient", "somebody")
+    assert bench.settle().change is None
+
+
+def test_corrected_outlines_are_measured_and_scored_and_outlive_the_images(bench):
+    before, original = bench.scan(indications=("he",)), bench.object(Kind.SEG)
+    assert bench.scan([edited(original, keep=1)[0]]).version == before.version  # a copy under a new UID
+    seg, volume = edited(original)
+    after = bench.scan([seg])
+    assert after.measurements[0].volume_ml == pytest.approx(volume)
+    assert after.measurements[1:] == before.measurements[1:]
+    assert after.risks[0].probability not in (None, before.risks[0].probability)
+    assert "after corrected outlines" in words(bench.object(Kind.SR))
+    assert "corrected by hand: liver" in words(bench.object(Kind.SR))
+    assert bench.tell(flags_adt()).version == after.version + 1
+    bench.age(40)
+    assert bench.scan().version == after.version + 1
+
+
+def test_outlines_that_cannot_be_used_are_answered_with_the_reason(bench):
+    original, before = bench.object(Kind.SEG), bench.settle()
+    foreign, _ = edited(original)
+    foreign.ContentDescription = "Another maker's"
+    for segment in foreign.SegmentSequence[1:]:
+        segment.SegmentLabel = "Something"
+    assert bench.scan([foreign]).version == 1
+    after = bench.scan([edited(original, keep=0.05)[0]])
+    assert (after.version, after.findings, bench.analyses) == (2, before.findings, 0)
+    assert "were not applied: the liver" in words(bench.object(Kind.SR))
+
+
+def test_the_ct_is_fetched_again_or_the_report_says_why_not(bench, monkeypatch):
+    def pull(key, config, ways, out):
+        assert key == ("StudyInstanceUID", SLICES[0].StudyInstanceUID)
+        (out / "study").mkdir()
+        for one in SLICES:
+            one.save_as(out / f"study/{safe_name(one.SOPInstanceUID)}.dcm", enforce_file_format=True)
+
+    seg, volume = edited(bench.object(Kind.SEG))
+    bench.age(8)
+    assert "has deleted the CT, and it could not be fetched" in bench.scan([seg]).unapplied
+    monkeypatch.setattr(refetch, "pull_study", pull)
+    result = bench.scan([seg])
+    assert (result.measurements[0].volume_ml, result.unapplied) == (pytest.approx(volume), None)
