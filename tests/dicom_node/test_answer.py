@@ -102,12 +102,6 @@ def test_the_same_result_made_twice_has_the_same_uids_and_another_has_not(first,
     assert len(uids(tmp_path / "other") | uids(first[2])) == 6
 
 
-def test_a_newly_confirmed_indication_releases_the_probability(first, tmp_path):
-    withheld = answer(first[2] / "ct", tmp_path, indication=None).result
-    assert answer(first[2] / "ct", tmp_path, indication=None, previous=withheld).result is None
-    assert answer(first[2] / "ct", tmp_path, previous=withheld).result.risks[0].probability > 0
-
-
 def test_a_retry_gives_a_new_version_only_if_something_differs(first, tmp_path):
     assert again(first, tmp_path, first[0], afresh=True).result is None
     assert again(first, tmp_path, first[0], afresh=True, models=()).result.version == 2

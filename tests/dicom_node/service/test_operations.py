@@ -247,6 +247,7 @@ def test_the_unit_that_the_package_writes_is_valid_and_hardened(cli, tmp_path):
         ".sysusers",
         ".tmpfiles",
         ".toml",
+        ".toml",
     ]
     unit = tmp_path / "hepanode.service"
     unit.write_text(unit.read_text().replace("/opt/hepanode/bin/hepanode", "/bin/true"))
