@@ -21,6 +21,7 @@ from analysis.series.scan import read_scan
 from analysis.series.screening import Candidate, screen
 from analysis.series.sketch import sketch
 from analysis.series.stack import build_stack
+from analysis.stopwatch import Step, Stopwatch
 from analysis.verdicts import Answered, Damaged, Earlier, Examined, Verdict
 
 
@@ -39,6 +40,7 @@ def choose(
     needed: Collection[Region] = (),
     earlier: Earlier | None = None,
     corrected: Sequence[Instance] = (),
+    watch: Stopwatch | None = None,
 ) -> Choice:
     """Try the series in order of rank until one has no fault and cuts none of the `needed` regions."""
     passed_over: dict[Series, str] = {}
@@ -60,7 +62,7 @@ def choose(
             )
             continue
         try:
-            verdict = _examine(candidate, outliner, earlier, corrected)
+            verdict = _examine(candidate, outliner, earlier, corrected, watch or Stopwatch())
         except Declined as reason:
             passed_over[candidate.series] = str(reason)
             continue
@@ -79,7 +81,11 @@ def _shortcomings(verdict: Verdict, needed: Collection[Region]) -> tuple[tuple[i
 
 
 def _examine(
-    candidate: Candidate, outliner: Outliner, earlier: Earlier | None, corrected: Sequence[Instance]
+    candidate: Candidate,
+    outliner: Outliner,
+    earlier: Earlier | None,
+    corrected: Sequence[Instance],
+    watch: Stopwatch,
 ) -> Verdict:
     series, header = candidate.series, candidate.frames[0].instance.header
     outliner.check_applies(header)
@@ -93,12 +99,14 @@ def _examine(
 
     acquisition = describe_acquisition(scan.stack)
     corrections = Corrections.of(corrected, header, scan.volume)
-    digest = digest_of(
-        header, f"{acquisition!r} {candidate.agent_in_header}{corrections.digest}", scan.volume
-    )
-    if earlier and digest == earlier.digest:
+    digest = digest_of(header, f"{acquisition!r} {candidate.agent_in_header}", scan.volume)
+    if earlier and (digest, corrections.digest) == (earlier.digest, earlier.corrections):
         return Answered(series, earlier.findings, corrections)
-    automatic = outliner.outline(scan.volume)
+    watch.lap(Step.READING)
+    try:
+        automatic = outliner.outline(scan.volume)
+    finally:
+        watch.lap(Step.OUTLINING)
     outlines = replace(
         automatic, regions=scan.volume.with_array(corrections.laid_over(automatic.regions.array))
     )
@@ -113,6 +121,7 @@ def _examine(
         measurements=measure_regions(scan.volume, outlines.regions),
         corrected=changed_regions(automatic.regions.array, outlines.regions.array),
     )
+    watch.lap(Step.MEASURING)
     if not findings.measurements:
         return damaged(series, header, "no organ could be outlined")
     return Examined(series, digest, scan, outlines.regions, findings, corrections)

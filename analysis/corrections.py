@@ -30,7 +30,11 @@ def pixel_note(seg: Dataset) -> str:
 def corrections_among(instances: Iterable[Instance]) -> list[Instance]:
     """The SEGs with regions under our names that a person has had a hand in, the oldest first."""
     found = {text(one.header, "SOPInstanceUID"): one for one in instances if _is_correction(one)}
-    return sorted(found.values(), key=lambda one: [text(one.header, f"Content{k}") for k in ("Date", "Time")])
+    return sorted(found.values(), key=_age)
+
+
+def _age(one: Instance) -> tuple[str, str, int]:
+    return text(one.header, "ContentDate"), text(one.header, "ContentTime"), one.path.stat().st_mtime_ns
 
 
 def _is_correction(instance: Instance) -> bool:
@@ -79,19 +83,25 @@ class Corrections:
         check_drawn_on(seg.header, header)
         if text(seg.header, "FrameOfReferenceUID") != text(header, "FrameOfReferenceUID") != "":
             raise Declined("the masks were drawn on another series")
+        names = [segment_name(segment) for segment in seg.header.SegmentSequence]
+        # By name and not by code, since a lobe or a tumour can carry the liver's code.
+        for region in Region:
+            if region.words not in names and any(
+                region.words in name for name in set(names) - BY_NAME.keys()
+            ):
+                raise Declined(f"a segment was renamed; call it just '{region.words.capitalize()}'")
         labels, _ = read_segments(seg.path, number, "the file")
         drawn = place_on(labels, image).array.astype(np.uint8)
         for found in measure_regions(image, image.with_array(drawn)):
             if found.implausible:
                 raise Declined(found.implausible)
-        listed = frozenset(filter(None, (BY_NAME.get(segment_name(s)) for s in seg.header.SegmentSequence)))
-        return cls(drawn, listed)
+        return cls(drawn, frozenset(BY_NAME[name] for name in names if name in BY_NAME))
 
     @property
     def digest(self) -> str:
         if self.drawn is None:
             return ""
-        return f"{sorted(self.regions)} {hashlib.sha256(np.ascontiguousarray(self.drawn).data).hexdigest()}"
+        return hashlib.sha256(repr(sorted(self.regions)).encode() + self.drawn.tobytes()).hexdigest()
 
     def laid_over(self, regions: Array) -> Array:
         """Each region that was listed is replaced, also by nothing. The others keep what was not drawn over."""

@@ -51,6 +51,7 @@ class Earlier:
     series_uid: str
     digest: str
     findings: Findings
+    corrections: str = ""
 
 
 Verdict = Examined | Damaged | Answered

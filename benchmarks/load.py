@@ -31,9 +31,10 @@ from dicom_node.demo.hospital import clinical_messages, send_messages
 from dicom_node.demo.pacs import LOOPBACK, TITLE, free_port, small_pacs
 from dicom_node.network.sender import associated
 from dicom_node.service.retention import Retention
-from dicom_node.store.store import open_store
+from dicom_node.store.store import Store, open_store
 
 HEPANODE = [sys.executable, "-m", "dicom_node"]
+JOBS = 100_000
 CONFIG = """data_dir = "data"
 allow_test_material = true
 listener = {{ port = {port}, quiet_seconds = 0.1, indications = ["he"] }}
@@ -47,7 +48,7 @@ clinical.hl7 = {{ port = {hl7}, senders = [{{ host = "127.0.0.1" }}] }}
 
 @contextmanager
 def node(
-    folder: Path, weights: Path, model: Path
+    folder: Path, weights: Path, model: Path, *, console: bool = False
 ) -> Iterator[tuple[Peer, psutil.Process, SimpleQueue[Dataset]]]:
     received: SimpleQueue[Dataset] = SimpleQueue()
     peer, config = Peer(ae_title="HEPANODE", host=LOOPBACK, port=free_port()), folder / "node.toml"
@@ -55,6 +56,9 @@ def node(
         config.write_text(
             CONFIG.format(port=peer.port, pacs=pacs.port, hl7=free_port(), weights=weights.absolute())
         )
+        if console:  # its slices are kept as long as the results
+            kept = config.read_text().replace(", result_days = 0", "")
+            config.write_text(f"{kept}console.port = {free_port()}")
         subprocess.run([*HEPANODE, "model", "activate", model, "--config", config], check=True, stdout=log)
         with subprocess.Popen([*HEPANODE, "serve", "--config", config], stderr=log) as process:
             try:
@@ -137,22 +141,41 @@ def hl7_feed(folder: Path, count: int = 5000) -> None:
     print(f"{stored} of {count} messages stored, at {count / taken:.0f} a second")
 
 
-def large_table(folder: Path, jobs: int = 100_000) -> None:
+def fill_tables(store: Store) -> None:
+    """`JOBS` answered studies, a minute apart, each with the first study's result if there is one."""
+    first = store.results.latest(1)
+    run = store.database.run
+    with store.database.transaction():
+        run(
+            """WITH RECURSIVE n(i, t) AS (SELECT 2, ?1 - 60 * ?2 UNION ALL SELECT i + 1, t + 60 FROM n WHERE i <= ?2)
+            INSERT INTO studies (id, uid, patient_id, accession, study_date, indications, state, opened, changed,
+                spooled) SELECT i, i, i, i, strftime('%Y%m%d', t, 'unixepoch'), '{}', 'answered', t, t, 0 FROM n""",
+            *(store.clock(), JOBS),
+        )
+        run("INSERT INTO patients SELECT id, '', id FROM studies WHERE id > 1")
+        run(
+            """INSERT INTO results (study, version, created, seconds, whole, content)
+            SELECT id, 1, changed, 60, 0, ? FROM studies WHERE id > 1""",
+            first.model_dump_json() if first else "0" * 4000,
+        )
+        each = """FROM results, json_each('["SEG", "SR", "SUMMARY"]') WHERE study > 1"""
+        run(f"INSERT INTO objects SELECT results.id || value, results.id, value, '', '' {each}")
+        run(
+            f"""INSERT INTO deliveries (object, destination, address, state, delivered)
+            SELECT results.id || value, 'pacs', '', 'delivered', created {each}"""
+        )
+        run(
+            """INSERT INTO audit (time, actor, action, job, detail) SELECT created, 'node', value, study, ''
+            FROM results, json_each('["received", "answered", "sent", "sent", "sent", "deleted"]') WHERE study > 1"""
+        )
+
+
+def large_table(folder: Path) -> None:
     (folder / "node.toml").write_text(CONFIG.format(port=1, pacs=1, hl7=1, weights=WEIGHTS))
     with open_store(Config.read(folder / "node.toml"), time.time) as store:
-        with closing(sqlite3.connect(store.folder.database)) as database:
-            database.executescript(
-                f"""WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {jobs})
-                INSERT INTO studies (uid, patient_id, accession, study_date, indications, state, opened, changed,
-                    spooled) SELECT i, i, i, '', '{{}}', 'answered', i, i, 0 FROM n;
-                INSERT INTO results SELECT id, id, 1, id, 0, 0, hex(zeroblob(2000)) FROM studies;
-                INSERT INTO objects SELECT results.id || value, results.id, value, '', ''
-                    FROM results, json_each('["SEG", "SR", "SUMMARY"]');
-                INSERT INTO deliveries (object, destination, address, state)
-                    SELECT uid, 'pacs', '', 'delivered' FROM objects;"""
-            )
+        fill_tables(store)
         ticks = (store.studies.claim, lambda: store.deliveries.due("pacs"), Retention(store).sweep)
-        print(f"with {jobs} jobs, the ticks take {1000 * sum(map(seconds, ticks)):.1f} ms together")
+        print(f"with {JOBS} jobs, the ticks take {1000 * sum(map(seconds, ticks)):.1f} ms together")
     for command in (["status"], ["jobs"], ["jobs", "--accession", "1"]):
         line = [*HEPANODE, *command, "--config", str(folder / "node.toml")]
         taken = seconds(partial(subprocess.run, line, check=True, capture_output=True))

@@ -1,6 +1,7 @@
 """Answering one study: analyse it, score it, and write the result objects."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from analysis.choice import damaged
@@ -10,6 +11,7 @@ from analysis.findings import SUPPLIED, Method
 from analysis.outliners import NetworkOutliner, Outliner
 from analysis.series.acquisition import is_phantom
 from analysis.series.files import CT_CLASSES, Instance, Series, find_series, read_instance, text
+from analysis.stopwatch import Step, Stopwatch
 from analysis.supplied import is_drawn_on
 from analysis.verdicts import Answered, Damaged, Earlier, Examined
 from dicom_node.assessment import assess
@@ -26,12 +28,21 @@ from models.bundle import Bundle
 
 
 def answer_study(request: Request, config: Config, outliner: Outliner, now: datetime) -> Outcome:
+    watch = Stopwatch()
+    outcome = _answer(request, config, outliner, now, watch)
+    watch.lap(Step.WRITING if outcome.result else Step.READING)
+    return replace(outcome, seconds=watch.seconds)
+
+
+def _answer(request: Request, config: Config, outliner: Outliner, now: datetime, watch: Stopwatch) -> Outcome:
     previous = request.previous
     if previous and previous.retracted and not request.afresh:  # only an operator lifts a retraction
         return Outcome((previous.series,))
     afresh, earlier = request.afresh, None
     if previous and previous.findings:
-        earlier = Earlier(previous.series.uid, "" if afresh else previous.digest, previous.findings)
+        earlier = Earlier(
+            previous.series.uid, "" if afresh else previous.digest, previous.findings, previous.corrections
+        )
     try:
         study = find_series(request.images)
         corrected = corrections_among(instance for series in study for instance in series.instances)
@@ -43,9 +54,9 @@ def answer_study(request: Request, config: Config, outliner: Outliner, now: date
         ):
             return Outcome((previous.series,), lacks_images=True)
         kept = filter(None, map(read_instance, request.kept.glob(CORRECTION_FILES))) if request.kept else ()
-        corrected = corrections_among([*corrected, *kept])
+        corrected = corrections_among([*kept, *corrected])
         analysis = analyse(
-            study, config, outliner, _wanted(request.models), request.patient_id, earlier, corrected
+            study, config, outliner, _wanted(request.models), request.patient_id, earlier, corrected, watch
         )
     except Declined as reason:
         return Outcome(declined=str(reason))
@@ -57,8 +68,13 @@ def answer_study(request: Request, config: Config, outliner: Outliner, now: date
         return Outcome(others, declined=analysis.refusal)
     notes = (_note(chosen.series), *others)
     unapplied = None if isinstance(chosen, Damaged) else chosen.corrections.refusal
-    if isinstance(chosen, Answered) or (previous and previous.digest == chosen.digest and not afresh):
+    found = chosen.findings if isinstance(chosen, Examined) else None
+    # A viewer may save the outlines again without a change.
+    if isinstance(chosen, Answered) or (
+        previous and (previous.digest, previous.findings) == (chosen.digest, found) and not afresh
+    ):
         return Outcome(notes, unapplied=unapplied)
+    watch.lap(Step.MEASURING)
     measured = _result(request, analysis, chosen, notes, outliner, now).model_copy(
         update={"unapplied": unapplied}
     )
@@ -136,6 +152,7 @@ def _result(
         scanned=scan_time(chosen.header),
         masks_supplied=not isinstance(outliner, NetworkOutliner),
         digest=chosen.digest,
+        corrections=chosen.corrections.digest if isinstance(chosen, Examined) else "",
         series=notes[0],
         passed_over=notes[1:],
         failure=chosen.reason if isinstance(chosen, Damaged) else None,

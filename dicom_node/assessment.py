@@ -93,6 +93,7 @@ def _change(prior: Prior, now: Result) -> Change | None:
         for one in (then, now)
     ]
     volumes = {region: volume for region, volume in whole[0].items() if region in whole[1]}
+    origins = {one.findings.origin for one in (then, now) if one.findings}
     scored = {(risk.model.name, risk.predictor) for risk in now.risks if risk.model and risk.predictor}
     risks = {
         risk.recipe: risk.probability
@@ -100,7 +101,7 @@ def _change(prior: Prior, now: Result) -> Change | None:
         if risk.model and risk.probability is not None and (risk.model.name, risk.predictor) in scored
     }
     return (
-        Change(scanned=then.scanned, volumes_ml=volumes, probabilities=risks)
+        Change(scanned=then.scanned, volumes_ml=volumes, probabilities=risks, other_weights=len(origins) > 1)
         if volumes.keys() & {Region.LIVER, Region.SPLEEN}
         else None
     )

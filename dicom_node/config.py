@@ -1,5 +1,6 @@
 """The node's settings, read once from a TOML file."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -227,7 +228,26 @@ class Jobs(Plain):
 
 
 class Console(Plain):
+    host: Host = "127.0.0.1"
     port: Port = 8080
+    certificate: Place | None = None
+    key: Place | None = None
+    idle_minutes: Annotated[float, Field(gt=0, le=720)] = 15
+
+    @model_validator(mode="after")
+    def _is_safe(self) -> Self:
+        if (self.certificate is None) != (self.key is None):
+            raise ValueError("give both certificate and key")
+        if not (self.certificate or re.fullmatch(r"localhost|::1|127(\.\d+){3}", self.host)):
+            raise ValueError(
+                "it shows patient data, so any host but loopback needs certificate and key for TLS"
+            )
+        return self
+
+    @property
+    def url(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"http{'s' * bool(self.certificate)}://{host}:{self.port}"
 
 
 class Config(Plain):

@@ -15,6 +15,7 @@ from analysis.segmentation.settings import EngineName
 from analysis.segmentation.weights import Weights
 from analysis.series.files import Instance, Series, text
 from analysis.series.grouping import one_patient
+from analysis.stopwatch import Stopwatch
 from analysis.verdicts import Earlier, Examined
 from dicom_node.config import Config
 from models.feature_names import region_of
@@ -46,13 +47,16 @@ def analyse(
     patient_id: str | None = None,
     earlier: Earlier | None = None,
     corrected: Sequence[Instance] = (),
+    watch: Stopwatch | None = None,
 ) -> Analysis:
     """`wanted` names the features to compute by each method. `patient_id` is the latest word on whose it is."""
     studies = {text(series.header, "StudyInstanceUID") for series in study}
     if len(studies) > 1:
         raise Declined(f"the folder holds {len(studies)} studies; give the folder of one")
     needed = {region_of(name) for names in wanted.values() for name in names}
-    choice = choose(one_patient(study, patient_id), config.series, outliner, needed, earlier, corrected)
+    choice = choose(
+        one_patient(study, patient_id), config.series, outliner, needed, earlier, corrected, watch
+    )
     chosen = choice.chosen
     if not isinstance(chosen, Examined):
         return Analysis(choice, {})

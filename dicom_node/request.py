@@ -57,3 +57,4 @@ class Outcome:
     declined: str | None = None
     unapplied: str | None = None
     lacks_images: bool = False
+    seconds: Mapping[str, float] = field(default_factory=dict)

@@ -26,7 +26,8 @@ from models.feature_names import known_feature
 from models.recipes import RECIPES
 from models.recipes.recipe import Recipe
 
-FILE_NAME = "model.json"
+FILE_NAME, REPORT_FILE = "model.json", "report.html"
+PERCENTILES = (5, 25, 50, 75, 95)
 RADIOMICS, CLINICAL, INTEGRATED = "radiomics", "clinical", "integrated"
 Share = Annotated[float, Field(ge=0, le=1)]
 Words = Annotated[
@@ -46,10 +47,17 @@ class Term(Plain):
 
     def log_odds(self, features: Mapping[str, float]) -> float:
         """A feature that is missing counts as the training mean."""
-        value = features.get(self.feature, self.mean)
-        if self.low is not None and self.high is not None:
-            value = min(max(value, self.low), self.high)
-        return self.coefficient * (value - self.mean) / self.scale
+        return (
+            self.coefficient * (self.clipped(features.get(self.feature, self.mean)) - self.mean) / self.scale
+        )
+
+    def clipped(self, value: float) -> float:
+        return value if self.low is None or self.high is None else min(max(value, self.low), self.high)
+
+    @property
+    def is_standardised(self) -> bool:
+        """An imported term with a mean of 0 and a scale of 1 says nothing of its training data."""
+        return self.low is not None or (self.mean, self.scale) != (0, 1)
 
     def times(self, factor: float) -> "Term":
         return self.model_copy(update={"coefficient": self.coefficient * factor})
@@ -121,6 +129,13 @@ class Seen(Plain):
     digests: tuple[str, ...]
 
 
+class Reference(Plain):
+    """To compare later scans with: `PERCENTILES` of the radiomics risk, and the held-out share that was too far."""
+
+    percentiles: tuple[Share, Share, Share, Share, Share]
+    far_share: Share
+
+
 class Bundle(Plain):
     format: Literal[1] = 1
     recipe: str
@@ -135,6 +150,7 @@ class Bundle(Plain):
     clinical: Predictor | None = None
     integrated: Predictor | None = None
     domain: Domain | None = None
+    reference: Reference | None = None
     seen: Seen | None = None
     # Each decision that shaped the model, in words.
     choices: dict[str, str] = {}  # noqa: RUF012 - pydantic copies defaults

@@ -18,6 +18,7 @@ MOST_WEIGHT_FAR_OUT = 0.25
 THICKNESS_FACTOR = 1.5
 KVP_MARGIN = 10
 ORAL_CONTRAST_FACTOR, HARMLESS_ORAL_CONTRAST_ML = 2, 20
+FAR = "the scan is far from the model's training data"
 KERNEL_CLASSES = {False: "soft", True: "sharp"}
 
 
@@ -89,14 +90,13 @@ def far_from_training(
     ):
         worst = max(far, key=lambda term: abs(term.coefficient))
         departures.append(f"unusual values, above all of {in_words(worst.feature).lower()}")
-    return [f"the scan is far from the model's training data ({'; '.join(departures)})"] if departures else []
+    return [f"{FAR} ({'; '.join(departures)})"] if departures else []
 
 
 def _is_far_out(term: "Term", value: float) -> bool:
     if term.low is not None and term.high is not None:
         return abs(value - (term.low + term.high) / 2) > (0.5 + BEYOND_RANGE) * (term.high - term.low)
-    # An imported term gives no range. A mean of 0 and a scale of 1 say that it is not even standardised.
-    return (term.mean, term.scale) != (0, 1) and abs(value - term.mean) > FAR_DEVIATIONS * term.scale
+    return term.is_standardised and abs(value - term.mean) > FAR_DEVIATIONS * term.scale
 
 
 def _span(ends: tuple[float, float]) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.errors import Declined
-from models.bundle import Bundle, Predictor, Seen
+from models.bundle import RADIOMICS, Bundle, Predictor, Seen
 from models.cohort.development import LEAST_EVENTS, check_comparable, check_enough, smaller_group
 from models.cohort.table import Table
 from models.learning.recalibration import recalibrated
@@ -68,6 +68,7 @@ def recalibrate(evaluated: Evaluated) -> Bundle:
     return bundle.model_copy(
         update={
             **changes,
+            "reference": predictions.reference(changes[RADIOMICS] or bundle.radiomics),
             "seen": Seen(features=telling, digests=tuple(sorted({*digests, *cohort.digests(telling)}))),
             "version": bundle.version + 1,
             "source": f"{bundle.source.split(', recalibrated on ')[0][:250]}, recalibrated on {count} patients",

@@ -8,7 +8,7 @@ from sklearn.metrics import brier_score_loss, confusion_matrix
 
 from analysis.errors import Declined
 from analysis.volume import Array
-from models.bundle import Predictor, Validation
+from models.bundle import PERCENTILES, Predictor, Reference, Validation
 from models.cohort.cohort import Cohort
 from models.domain import Domain, far_from_training
 from models.statistics.benefit import idi
@@ -87,6 +87,10 @@ class Predictions:
     def sample(self, model: str, rows: Array, repeat: int = 0) -> tuple[Array, Array, Array]:
         """Event, probability and weight, in the order in which the statistics take them."""
         return self.cohort.event[rows], self.probability[model][repeat, rows], self.cohort.weights[rows]
+
+    def reference(self, predictor: Predictor) -> Reference:
+        percentiles = np.percentile(self.cohort.probabilities(predictor), PERCENTILES)
+        return Reference(percentiles=tuple(percentiles.tolist()), far_share=float(self.far.mean()))
 
     def performance(self, model: str, among: Array | bool = True) -> Performance | None:
         """The AUC and its variance are means over the repeats; the rest is from the first."""

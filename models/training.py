@@ -106,6 +106,7 @@ def _bundle(
         clinical=validated(CLINICAL) if cohort.flag_names else None,
         integrated=validated(INTEGRATED) if cohort.flag_names else None,
         domain=final.domain,
+        reference=validation.reference(final.predictors[RADIOMICS]),
         seen=Seen(features=telling, digests=tuple(sorted(cohort.digests(telling)))),
         choices=_choices(recipe, data, options, final, cohort),
     )

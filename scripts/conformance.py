@@ -28,7 +28,13 @@ def named(uid: str, *more: str) -> tuple[str, ...]:
 
 def tables() -> dict[str, str]:
     classes = [named(VERIFICATION, "SCP, SCU"), *(named(uid, "SCP; analysed") for uid in CT_CLASSES)]
-    classes += [("Every other storage class", "", "SCP; kept, and a [corrected SEG](results.md#corrected-outlines) is applied")]
+    classes += [
+        (
+            "Every other storage class",
+            "",
+            "SCP; kept, and a [corrected SEG](results.md#corrected-outlines) is applied",
+        )
+    ]
     classes += [
         named(uid, "SCU") for uid in (*(kind.sop_class for kind in Kind), COMMITMENT, FIND, GET, MOVE)
     ]

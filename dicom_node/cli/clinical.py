@@ -53,7 +53,7 @@ def show(
         store.audit.record(actor, Action.VIEWED, None, f"{len(entries)} clinical value(s)")
     rows = [
         {
-            "number": number,
+            "number": entry.observation.number,
             "name": entry.observation.name,
             "value": entry.observation.shown,
             "usable": entry.observation.value is not None,
@@ -64,7 +64,7 @@ def show(
             "born": entry.person.born and entry.person.born.isoformat(),
             "sex": entry.person.sex,
         }
-        for number, entry in entries.items()
+        for entry in entries
     ]
     if as_json:
         print_json(rows)
@@ -84,3 +84,12 @@ def strike(
     with writing(config) as (store, actor):
         strike_value(store, number, actor)
     typer.echo(f"Value {number} is struck out.")
+
+
+@app.command()
+def unmerge(patient_id: Annotated[str, typer.Argument(metavar="PATIENT_ID")], config: ConfigFile) -> None:
+    """Part an ID from those that it was wrongly merged with. Reports that this changes are revised."""
+    from dicom_node.operations.clinical import unmerge
+
+    with writing(config) as (store, actor):
+        typer.echo(f"Undid {unmerge(store, patient_id, actor)} merge(s).")

@@ -31,17 +31,16 @@ def list_(
     limit: Annotated[int, typer.Option(min=1, help="At most this many.")] = 20,
     as_json: Json = False,
 ) -> None:
-    from dicom_node.store.overview import list_jobs
-    from dicom_node.store.studies import State
+    from dicom_node.store.search import JOB_STATES, JobFilter, list_jobs
 
     if context.invoked_subcommand:
         return
     if config is None:
         raise SetupError("Missing option '--config'")
-    if state and state.lower() not in list(State):
-        raise SetupError(f"--state must be one of {', '.join(State)}")
+    if state and state.lower() not in JOB_STATES:
+        raise SetupError(f"--state must be one of {', '.join(JOB_STATES)}")
     with reading(load_config(config)) as database:
-        found = list_jobs(database, state and state.lower(), accession, limit)
+        found = list_jobs(database, JobFilter(state and state.lower(), accession), limit)
     if as_json:
         print_json(found)
     else:
@@ -82,12 +81,13 @@ def resend(
     job: Job,
     config: ConfigFile,
     to: Annotated[str | None, typer.Option(metavar="NAME", help="Only to this destination.")] = None,
+    waiting: Annotated[bool, typer.Option("--waiting", help="Only what has not been delivered.")] = False,
 ) -> None:
     """Send the latest result's stored objects again, now."""
     from dicom_node.operations.jobs import resend
 
     with writing(config) as (store, actor):
-        typer.echo(f"{resend(store, job, to, actor)} object(s) are queued.")
+        typer.echo(f"{resend(store, job, to, actor, only_waiting=waiting)} object(s) are queued.")
 
 
 @app.command()

@@ -21,6 +21,7 @@ from dicom_node.cli import (
     status,
     train,
     upkeep,
+    user,
     weights,
 )
 from dicom_node.cli.options import new_group
@@ -40,6 +41,7 @@ app.add_typer(jobs.app, name="jobs")
 app.add_typer(clinical.app, name="clinical")
 app.add_typer(cohort.app, name="cohort")
 app.add_typer(model.app, name="model")
+app.add_typer(user.app, name="user")
 app.add_typer(weights.app, name="weights")
 
 

@@ -54,34 +54,19 @@ def activate(
     back: Annotated[bool, typer.Option("--back", help="Undo the last activation instead.")] = False,
 ) -> None:
     """Copy a bundle into the node's data folder. A running node uses it from its next study."""
-    from dicom_node.store.audit import Action
-    from dicom_node.store.folders import DataFolder
-    from dicom_node.store.shelf import Shelf, refuse_test_material
-    from models.bundle import Bundle
+    from dicom_node.operations import models as operations
     from models.recipes.he import HE
 
     if back == (model is not None):
         raise SetupError("Give either a model or --back")
-    settings = load_config(config)
-    shelf = Shelf(DataFolder(settings.data_dir).models)
-    if model is None:
-        bundle = shelf.previous(HE.name)
-    else:
-        bundle = Bundle.open(
-            shelf.root / model if not model.exists() and (shelf.root / model).is_dir() else model
-        )
-    if bundle:
-        bundle.check_measurable()
-        bundle.check_better_than_chance()
-        refuse_test_material(
-            f"The model {bundle.name}", test_only=bundle.test_only, allowed=settings.allow_test_material
-        )
     with writing(config) as (store, actor):
-        if bundle and not back:
-            shelf.activate(bundle)
+        if model is None:
+            bundle = operations.go_back(store, HE.name, actor)
         else:
-            shelf.go_back(HE.name)
-        store.audit.record(actor, Action.ACTIVATED, None, bundle.name if bundle else "no model")
+            installed = store.folder.models / model
+            bundle = operations.activate(
+                store, installed if not model.exists() and installed.is_dir() else model, actor
+            )
     typer.echo(f"{bundle.name} is active." if bundle else "No model is active.")
 
 

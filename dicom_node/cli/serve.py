@@ -2,8 +2,6 @@
 
 import logging
 import os
-import signal
-import threading
 import time
 
 from dicom_node.cli.options import ConfigFile, load_config
@@ -13,12 +11,10 @@ from dicom_node.logs import start_logging
 def serve(config: ConfigFile) -> None:
     """Run the node: receive CT, and send the results back."""
     settings = load_config(config)
-    from dicom_node.service.node import running
+    from dicom_node.service.node import running, stop_signal
 
     os.umask(0o077)
     start_logging(logging.INFO)
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
+    stop = stop_signal()
     with running(settings, time.time):
         stop.wait()

@@ -43,10 +43,10 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """What was received, sent, changed and deleted, and by whom."""
-    from dicom_node.store.overview import list_audit
+    from dicom_node.store.search import AuditFilter, list_audit
 
     with reading(load_config(config)) as database:
-        entries = list_audit(database, job, limit)
+        entries = list_audit(database, AuditFilter(job), limit)[::-1]
     if as_json:
         print_json(entries)
     else:

@@ -8,14 +8,16 @@ from models.clinical.observation import Entry, Merge, Person
 
 @dataclass(frozen=True)
 class Withdrawal:
-    """Cancels each of a patient's values whose ref starts with `prefix`, unless the batch states it anew.
+    """Cancels each of a patient's values whose ref has this `prefix` and `suffix`, unless the batch states it anew.
 
-    With `since`, it spares older values of the facts that pass.
+    With `since`, it spares older values of the facts that pass. With `if_sole`, it does nothing if several fit.
     """
 
     person: Person
     prefix: str
     since: float | None = None
+    suffix: str = ""
+    if_sole: bool = False
 
 
 @dataclass(frozen=True)

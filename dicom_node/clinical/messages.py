@@ -1,10 +1,9 @@
 """What an ORU^R01 or an ADT message says about a patient."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 
 from analysis.errors import Declined
 from dicom_node.clinical.batch import Batch, Withdrawal
@@ -12,14 +11,16 @@ from dicom_node.clinical.codes import Codes
 from dicom_node.clinical.segments import Segment
 from models.clinical.facts import FACTS, Amount, Fact, Flag
 from models.clinical.observation import CANCELLED, Entry, Merge, Observation, Person, Reading, stated_sex
-from models.clinical.reading import read_or_explain
+from models.clinical.reading import denies_several, read_or_explain, vague_time
 
 # HL7 tables 0085 (result status), 0203 (identifier type) and 0003 (event).
-FINAL, WITHDRAWN = ("F", "C", "A", "B"), ("D", "W", "X")
+CORRECTED, WITHDRAWN = ("C", "A"), ("D", "W", "X")
+FINAL = ("F", "B", *CORRECTED)
 PATIENT_NUMBERS = ("MR", "PI", "PT", "")
-MERGES, ADMISSIONS, ADMISSION_CANCELLED = ("A40", "A34", "A18"), ("A01", "A06"), "A11"
+MERGES, ADMISSIONS, ADMISSION_CANCELLED = ("A40", "A34", "A18", "A47"), ("A01", "A06"), "A11"
 MOST_IDS = 20
 UPPER_LIMIT = re.compile(r"(?:<=?|[\d.,]*\s*-)\s*([\d.,]+)\s*(.*)")
+VAGUE_DATE = re.compile(r"([12]\d{3})(0[1-9]|1[0-2])?")
 When = tuple[datetime, bool]
 
 
@@ -62,7 +63,7 @@ class _Reader:
     people: list[Person] = field(default_factory=list)
     visit: str = ""
     order: Segment | None = None
-    seen: Counter[str] = field(default_factory=Counter)
+    admitted: date | None = None
     entries: list[Entry] = field(default_factory=list)
     merges: list[Merge] = field(default_factory=list)
     undated: set[str] = field(default_factory=set)
@@ -74,59 +75,73 @@ class _Reader:
     def take_pid(self, pid: Segment) -> None:
         born, sex = pid.day(7), stated_sex(pid.get(8))
         self.people = [Person(number, issuer, born, sex) for issuer, number in _ids(pid, 3).items()]
-        self.visit, self.order, self.seen = pid.get(18), None, Counter()
+        self.visit, self.admitted, self.order = pid.get(18), None, None
+        # Values stand once, under the first ID, so that erasing or striking them leaves no copy.
+        self.merges += [Merge(self.people[0], other) for other in self.people[1:]]
 
     def take_mrg(self, mrg: Segment) -> None:
-        if self.event in MERGES:
-            for issuer, number in _ids(mrg, 1).items():
-                kept = next((person for person in self._people() if person.issuer == issuer), self.people[0])
-                self.merges.append(Merge(kept, Person(number, issuer or kept.issuer)))
+        for issuer, number in _ids(mrg, 1).items() if self.event in MERGES else ():
+            kept = next((person for person in self.people if person.issuer == issuer), self._person)
+            self.merges.append(Merge(kept, Person(number, issuer or kept.issuer)))
 
     def take_pv1(self, pv1: Segment) -> None:
-        self.visit = pv1.get(19) or self.visit
+        self.visit, self.admitted = pv1.get(19) or self.visit, pv1.day(44)
         if self.event in (*ADMISSIONS, ADMISSION_CANCELLED):
             reading = Reading(value=1) if self.event in ADMISSIONS else Reading(problem=CANCELLED)
-            admitted = pv1.time(44) or self.happened
-            self._add(FACTS["admission"], reading, admitted, f"visit {self.visit or admitted[0].date()}")
+            when = pv1.time(44) or self.happened
+            self._add(FACTS["admission"], reading, when, f"admission {self.visit or when[0].date()}")
 
     def take_dg1(self, dg1: Segment) -> None:
-        codings = [(code, system or dg1.get(2)) for code, system in dg1.codings(3)]
+        """Discharge coding lists a diagnosis again under a later date, so each date stands on its own."""
+        codings, action = (
+            [(code, system or dg1.get(2)) for code, system in dg1.codings(3)],
+            dg1.get(21).upper(),
+        )
         for fact in (fact for fact in self.codes.facts(codings) if isinstance(fact, Flag)):
-            dated = dg1.time(5)
-            episode = self.visit or (dated[0].date() if dated else "")
-            reading = Reading(problem=CANCELLED) if dg1.get(21).upper() == "D" else Reading(value=1)
-            ref = self._add(fact, reading, dated or self.happened, f"diagnosis {episode} {codings[0][0]}")
-            self.undated |= set() if dated else {ref}
+            source = f"diagnosis {self.visit} {codings[0][0]} {fact.name} "
+            if action in ("D", "U"):
+                self._withdraw(source)
+            if action == "D":
+                continue
+            if vague := VAGUE_DATE.fullmatch(stated := dg1.get(5)):
+                if when := vague_time(fact, *vague.groups()):
+                    self._add(fact, Reading(value=1), when, source + stated)
+            elif dated := dg1.time(5):
+                self._add(fact, Reading(value=1), dated, source + stated)
+            else:
+                stay = "" if self.visit else self.admitted or ""
+                self.undated.add(self._add(fact, Reading(value=1), self.happened, f"{source}undated {stay}"))
 
     def take_obr(self, obr: Segment) -> None:
         self.order = obr
+        # Several tests can share one order number.
         if obr.get(25).upper() == "X" and (number := obr.get(3) or obr.get(2)):
-            self.withdrawn += [Withdrawal(p, f"{self.origin} order {number} ") for p in self._people()]
+            self._withdraw(f"order {number} ", suffix=f" {obr.get(4)}".rstrip())
 
     def take_obx(self, obx: Segment) -> None:
         status, order = obx.get(11).upper(), self.order
         facts = self.codes.facts(obx.codings(3))
         if not facts or (status == "U" and not obx.get(5)):  # U only says that the result is now final
             return
-        dated = obx.time(14) or (order and order.time(7))
-        if not (dated or self.is_adt):
+        when = obx.time(14) or (order and order.time(7)) or (self.happened if self.is_adt else None)
+        if not when:
             raise Declined("a result has no time in OBX-14 or OBR-7")
-        when = dated or self.happened
         number = order and (order.get(3) or order.get(2))
-        source = (
-            f"order {number}"
-            if number
-            else f"result {when[0].timestamp():.0f}"
-            if dated
-            else f"visit {self.visit}"
-        )
         for fact, reading in self._readings(facts, obx):
+            if denies_several(facts, reading):
+                continue
             if status in WITHDRAWN or (order and order.get(25).upper() == "X"):
                 reading = Reading(problem=CANCELLED)
             elif status not in (*FINAL, "U") and (status or not self.is_adt):
                 reading = Reading(problem="it is not final")
-            ref = self._add(fact, reading, when, f"{source} {obx.get(4)}", counted=True)
-            self.undated |= set() if dated else {ref}
+            series = f"{f'order {number}' if number else f'visit {self.visit}'} {fact.name} {obx.get(4)} "
+            draw = f"{series}{when[0].timestamp():.0f} "
+            if status in (*CORRECTED, *WITHDRAWN):
+                # It may come under another panel, or mend the time itself.
+                self._withdraw(draw)
+                if number or self.is_adt:
+                    self._withdraw(series, if_sole=True)
+            self._add(fact, reading, when, draw + (order.get(4) if order else ""))
 
     def _readings(self, facts: list[Fact], obx: Segment) -> Iterator[tuple[Fact, Reading]]:
         for fact in facts:
@@ -144,21 +159,25 @@ class _Reader:
                 upper = FACTS["ast_upper_limit"]
                 yield upper, read_or_explain(upper, " ".join(limit.groups()), unit)
 
-    def _add(self, fact: Fact, reading: Reading, when: When, source: str, *, counted: bool = False) -> str:
-        """Returns the ref. `counted` tells apart the results of one order that differ only by their place."""
-        ref = f"{self.origin} {source} {fact.name}"
-        self.seen[ref] += counted
-        ref += f" {self.seen[ref]}" * (self.seen[ref] > 1)
+    def _add(self, fact: Fact, reading: Reading, when: When, source: str) -> str:
+        """Returns the ref."""
+        ref = f"{self.origin} {source}"
         observation = Observation(
             **dict(reading), name=fact.name, time=when[0], whole_day=when[1], origin=self.origin, ref=ref
         )
-        self.entries += [Entry(person, observation) for person in self._people()]
+        self.entries.append(Entry(self._person, observation))
         return ref
 
-    def _people(self) -> list[Person]:
+    def _withdraw(self, source: str, suffix: str = "", *, if_sole: bool = False) -> None:
+        self.withdrawn.append(
+            Withdrawal(self._person, f"{self.origin} {source}", suffix=suffix, if_sole=if_sole)
+        )
+
+    @property
+    def _person(self) -> Person:
         if not self.people:
             raise Declined("a segment about a patient stands before the PID")
-        return self.people
+        return self.people[0]
 
 
 def _first_readable(readings: list[Reading]) -> Reading:

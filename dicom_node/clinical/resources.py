@@ -1,18 +1,19 @@
 """What FHIR R4 resources say about a patient."""
 
-import calendar
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 from typing import Any
 
 from dicom_node.clinical.codes import Codes, Coding
-from models.clinical.facts import FACTS, LASTING, Amount, Fact, Flag
+from models.clinical.facts import FACTS, LASTING, Amount, Fact, Flag, Memory
 from models.clinical.observation import CANCELLED, Observation, Person, Reading, stated_sex
-from models.clinical.reading import read_or_explain
+from models.clinical.reading import denies_several, read_or_explain, vague_time
 
 Json = dict[str, Any]
 ORIGIN = "FHIR"
+CONDITION, OVER = f"{ORIGIN} Condition/", {"inactive", "remission", "resolved"}
 FINAL, WITHDRAWN = ("final", "amended", "corrected"), ("cancelled", "entered-in-error")
 VERDICTS = {
     "confirmed": Reading(value=1),
@@ -32,11 +33,33 @@ def person_of(patient: Json, number: str) -> Person:
     )
 
 
-def observations_of(resource: Json, codes: Codes) -> Iterator[Observation]:
-    is_condition = resource["resourceType"] == "Condition"
-    read = _condition if is_condition else _observation
-    for fact, reading, times in read(resource, codes.facts(_codings(resource.get("code"))), codes):
-        if when := next(filter(None, (_time(text, fact) for text in times if text)), None):
+def observations_in(resources: Iterable[Json], codes: Codes) -> list[Observation]:
+    found = [(one, set(_codings(r.get("code")))) for r in resources for one in _observations(r, codes)]
+    diagnosed = [(one, codings) for one, codings in found if one.ref.startswith(CONDITION) and one.value]
+
+    def rules_out_one_kind(refuted: Observation, its_codings: set[Coding]) -> bool:
+        """Such as primary liver cancer beside confirmed metastases, which is no "no" to the fact."""
+        reach = math.inf if refuted.name in LASTING else FACTS[refuted.name].window.before
+        return refuted.name == "mass" or any(
+            one.name == refuted.name
+            and not codings & its_codings
+            and abs(one.days_after(refuted.time)) <= reach
+            for one, codings in diagnosed
+        )
+
+    return [
+        one
+        for one, codings in found
+        if not (one.ref.startswith(CONDITION) and one.value == 0 and rules_out_one_kind(one, codings))
+    ]
+
+
+def _observations(resource: Json, codes: Codes) -> Iterator[Observation]:
+    read = _condition if resource["resourceType"] == "Condition" else _observation
+    facts = codes.facts(_codings(resource.get("code")))
+    for fact, reading, times in read(resource, facts, codes):
+        when = next(filter(None, (_time(text, fact) for text in times if text)), None)
+        if when and not denies_several(facts, reading):
             yield Observation(
                 **dict(reading),
                 name=fact.name,
@@ -54,15 +77,21 @@ def _condition(
     reading = next(
         (VERDICTS[code] for code in stated if code in VERDICTS), Reading(problem="it is not confirmed")
     )
-    times = [
-        condition.get("onsetDateTime"),
-        condition.get("onsetPeriod", {}).get("start"),
+    onsets = [condition.get("onsetDateTime"), condition.get("onsetPeriod", {}).get("start")]
+    recorded, course = (
         condition.get("recordedDate"),
-    ]
-    # To refute "cirrhosis with ascites" does not say which of the two is absent.
-    for fact in facts if reading.value != 0 or len(facts) == 1 else ():
-        if isinstance(fact, Flag):
-            yield fact, reading, times[::-1] if reading.value == 0 else times
+        {code for code, _ in _codings(condition.get("clinicalStatus"))},
+    )
+    is_over = bool(course & OVER) or any(key.startswith("abatement") for key in condition)
+    for fact in (fact for fact in facts if isinstance(fact, Flag)):
+        if reading.value == 0:
+            yield fact, reading, [recorded, *onsets]
+        elif fact.memory is Memory.PASSES:  # a history is recorded on the day that it is taken
+            is_new = not (is_over or any(key.startswith("onset") for key in condition))
+            yield fact, reading, [recorded] if is_new else onsets
+        else:
+            ended = is_over and fact.memory is Memory.LASTS
+            yield fact, Reading(problem="it has ended") if ended else reading, [*onsets, recorded]
 
 
 def _observation(
@@ -114,9 +143,6 @@ def _codings(concept: Json | None) -> list[Coding]:
 
 
 def _time(text: str, fact: Fact) -> tuple[datetime, bool] | None:
-    """A year or a month is too vague for a fact that passes. For the others its last day counts."""
     if vague := re.fullmatch(r"(\d{4})(?:-(\d\d))?", text):
-        year, month = int(vague[1]), int(vague[2] or 12)
-        last = datetime(year, month, calendar.monthrange(year, month)[1]).astimezone()
-        return (last, True) if fact.name in LASTING else None
+        return vague_time(fact, *vague.groups())
     return datetime.fromisoformat(text).astimezone(), len(text) == 10

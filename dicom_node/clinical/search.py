@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from analysis.errors import Declined, TryLater
 from dicom_node.clinical.batch import Batch, Withdrawal
 from dicom_node.clinical.codes import Codes
-from dicom_node.clinical.resources import ORIGIN, Json, observations_of, person_of
+from dicom_node.clinical.resources import ORIGIN, Json, observations_in, person_of
 from dicom_node.network.fhir import FhirServer
 from models.clinical.facts import FACTS, LASTING
 from models.clinical.observation import Entry, Person
@@ -48,10 +48,7 @@ def _search(server: FhirServer, codes: Codes, number: str, since: date) -> Batch
         *server.search("Condition", patient=own),
     ]
     entries = [
-        Entry(person, observation)
-        for resource in resources
-        if _is_about(resource, own)
-        for observation in observations_of(resource, codes)
+        Entry(person, one) for one in observations_in((r for r in resources if _is_about(r, own)), codes)
     ]
     start = datetime.combine(since, time.min).timestamp()
     return Batch(entries, withdrawals=[Withdrawal(Person(number), f"{ORIGIN} ", start)])

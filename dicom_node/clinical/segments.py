@@ -17,7 +17,10 @@ MOST_SEGMENTS, MOST_SEPARATORS = 10_000, 500_000
 
 @dataclass(frozen=True)
 class Segment:
+    """`zone` is MSH-7's offset, which holds for each time that has none."""
+
     fields: Any
+    zone: str = ""
 
     @property
     def name(self) -> str:
@@ -48,7 +51,8 @@ class Segment:
                     if not (match := TIME.fullmatch(value)):
                         raise ValueError
                     whole_day = match[2] is None
-                    return hl7.parse_datetime(match[1] if whole_day else value).astimezone(), whole_day
+                    stated = match[1] if whole_day else value + self.zone * (not match[6])
+                    return hl7.parse_datetime(stated).astimezone(), whole_day
                 except (ValueError, OverflowError) as error:
                     raise Declined(f"{self.name}-{field} is not a date as YYYYMMDD[HHMM]") from error
         return None
@@ -83,4 +87,6 @@ def parse(block: bytes) -> list[Segment]:
             raise Declined(f"line {number} is not a segment")
         if number > 1 and line.startswith("MSH"):
             raise Declined("the block holds more than one message")
-    return [Segment(fields) for fields in hl7.parse("\r".join(line for line in lines if len(line) > 3))]
+    parsed = hl7.parse("\r".join(line for line in lines if len(line) > 3))
+    sent = TIME.fullmatch(Segment(parsed[0]).get(7))
+    return [Segment(fields, (sent and sent[6]) or "") for fields in parsed]

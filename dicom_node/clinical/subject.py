@@ -20,10 +20,12 @@ def person_in(header: Dataset) -> Person:
 
 
 def scan_time(header: Dataset) -> datetime | None:
-    """In this host's time zone. A study without a time of day counts as made at noon."""
+    """A study that states no zone is in this host's, and one without a time of day was made at noon."""
     day, clock = read_date(header, "StudyDate"), text(header, "StudyTime").replace(":", "")
     if day is None or not 1900 < day.year < 3000:
         return None
     stated = re.match(r"([01]\d|2[0-3])([0-5]\d)?([0-5]\d)?", clock)
     hour, minute, second = map(int, stated.groups("0")) if stated else (12, 0, 0)
-    return datetime.combine(day, time(hour, minute, second)).astimezone()
+    offset = re.fullmatch(r"[+-](0\d|1[0-4])[0-5]\d", text(header, "TimezoneOffsetFromUTC"))
+    zone = datetime.strptime(offset[0], "%z").tzinfo if offset else None
+    return datetime.combine(day, time(hour, minute, second), zone).astimezone()

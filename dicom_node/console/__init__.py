@@ -1,1 +1,1 @@
-"""What the node serves over HTTP."""
+"""The web console, and the endpoints for monitoring."""

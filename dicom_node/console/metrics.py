@@ -7,7 +7,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector, generate_late
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from dicom_node.store.overview import count_work
+from dicom_node.store.overview import count_work, longest_wait
 from dicom_node.store.store import Store
 from dicom_node.store.studies import State
 
@@ -32,8 +32,7 @@ class NodeCollector(Collector):
             )
         yield from (studies, outbox)
 
-        (oldest,) = run("SELECT min(opened) FROM studies WHERE state = ?", State.QUEUED)[0]
-        waited = self.store.clock() - oldest if oldest else 0
+        waited = longest_wait(self.store.database, self.store.clock())
         yield GaugeMetricFamily(
             "hepanode_longest_wait_seconds", "Since the oldest queued study came.", waited
         )

@@ -1,46 +1,53 @@
-"""The node's HTTP port, on loopback. It answers `/healthz` and `/metrics`, for monitoring."""
+"""The console's port."""
 
 import socket
+import ssl
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import uvicorn
-from fastapi import FastAPI
-from fastapi.responses import PlainTextResponse, Response
-from prometheus_client import CONTENT_TYPE_LATEST
 
 from analysis.errors import SetupError
-from dicom_node.config import Console
-from dicom_node.console.metrics import exposition
-from dicom_node.store.store import Store
+from dicom_node.console.app import build_app
+from dicom_node.console.site import Site
 
 
 @contextmanager
-def serving(settings: Console, store: Store, is_ready: Callable[[], bool]) -> Iterator[None]:
-    app = FastAPI(
-        openapi_url=None,
-        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+def serving(site: Site) -> Iterator[None]:
+    settings = site.settings
+    config = uvicorn.Config(
+        build_app(site),
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        lifespan="off",
+        ws="none",
+        timeout_graceful_shutdown=2,
+        ssl_certfile=settings.certificate,
+        ssl_keyfile=settings.key,
+        ssl_keyfile_password="\0",  # or OpenSSL would ask at the terminal
     )
-
-    @app.get("/healthz")
-    def healthz() -> PlainTextResponse:
-        problem = "not ready" if not is_ready() else "low on disk" if store.low_on_disk else None
-        return PlainTextResponse(f"{problem or 'ok'}\n", 503 if problem else 200)
-
-    @app.get("/metrics")
-    def metrics() -> Response:
-        return Response(exposition(store), media_type=CONTENT_TYPE_LATEST)
-
     try:
-        listener = socket.create_server(("127.0.0.1", settings.port))
+        config.load()
     except OSError as error:
         raise SetupError(
-            f"Cannot listen on 127.0.0.1:{settings.port}: {error.strerror}. Check console.port"
+            f"console: cannot use {settings.certificate} and {settings.key} ({error.strerror}); "
+            "they must be readable PEM files, the key without a password"
         ) from error
-    server = uvicorn.Server(
-        uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=2)
-    )
+    if config.ssl:
+        config.ssl.minimum_version = ssl.TLSVersion.TLSv1_2
+    try:
+        family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+        listener = socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        raise SetupError(
+            f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}. Check console.port"
+        ) from error
+    # asyncio leaves this out for such a socket, and each answer's body would wait 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), name="console")
     thread.start()
     try:

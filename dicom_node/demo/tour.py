@@ -1,6 +1,7 @@
 """The demo from start to end."""
 
 import logging
+import secrets
 import tempfile
 import textwrap
 import time
@@ -20,6 +21,7 @@ from dicom_node.clock import local_time
 from dicom_node.config import (
     Clinical,
     Config,
+    Console,
     Destination,
     Hl7,
     Hl7Sender,
@@ -28,15 +30,19 @@ from dicom_node.config import (
     Segmentation,
     Sender,
 )
+from dicom_node.console.roles import Role
 from dicom_node.demo import MODEL, WEIGHTS
 from dicom_node.demo.hospital import PATIENT, clinical_messages, send_messages
 from dicom_node.demo.pacs import LOOPBACK, TITLE, free_port, route, small_pacs
 from dicom_node.logs import start_logging
 from dicom_node.results.codes import REPLACES, SCORES
 from dicom_node.results.written import Kind
-from dicom_node.service.node import running
+from dicom_node.service.node import running, stop_signal
+from dicom_node.store.accounts import Accounts
+from dicom_node.store.audit import operator
 from dicom_node.store.folders import DataFolder
 from dicom_node.store.shelf import Shelf
+from dicom_node.store.store import open_store
 from models.bundle import Bundle
 
 # The demo's networks and model were fitted on other seeds.
@@ -45,7 +51,8 @@ PATIENCE_SECONDS = 300
 KINDS = {"SEG": Kind.SEG, "SR": Kind.SR, "OT": Kind.SUMMARY}
 
 
-def run_demo(out: Path, say: Callable[[str], None]) -> None:
+def run_demo(out: Path, say: Callable[[str], None], *, keep: bool = False) -> None:
+    """With `keep` the node stays up, with its console, until it is interrupted."""
     started, scanned = time.monotonic(), local_time(time.time())
     start_logging(logging.INFO, logging.Formatter("    node: %(message)s"))
     say("1/5 Generating an abdominal CT phantom")
@@ -55,7 +62,7 @@ def run_demo(out: Path, say: Callable[[str], None]) -> None:
     with tempfile.TemporaryDirectory(prefix="hepanode-") as data_dir, small_pacs(received) as pacs:
         say("2/5 Starting a small PACS and the node on loopback")
         hl7 = Hl7(port=free_port(), senders=(Hl7Sender(host=LOOPBACK),))
-        config = _config(Path(data_dir), pacs, hl7)
+        config = _config(Path(data_dir), pacs, hl7, Console(port=free_port()) if keep else None)
         Shelf(DataFolder(config.data_dir).models).activate(Bundle.open(MODEL))
         with running(config, time.time):
             say(f"3/5 Routing {len(files)} images to the node")
@@ -71,7 +78,22 @@ def run_demo(out: Path, say: Callable[[str], None]) -> None:
             latest = first | _wait_for(received, 2)
             say(f"\nA second report came {time.monotonic() - sent:.1f} s later:\n")
             say(_quote(latest[Kind.SR], codes.DCM.Summary, REPLACES, SCORES))
+            _save(latest, out, say)
+            if config.console:
+                _stay(config, config.console, say)
 
+
+def _stay(config: Config, console: Console, say: Callable[[str], None]) -> None:
+    password, stop = secrets.token_urlsafe(12), stop_signal()
+    with open_store(config, time.time) as store:
+        Accounts(store).add("demo", Role.OPERATOR, password, operator())
+    say(
+        f"\nThe console is at {console.url}\nLog in as demo, with the password {password}\nCtrl-C ends the demo."
+    )
+    stop.wait()
+
+
+def _save(latest: dict[Kind, Dataset], out: Path, say: Callable[[str], None]) -> None:
     for kind, dataset in latest.items():
         dataset.save_as(out / kind.file_name, enforce_file_format=True)
         say(f"{kind.word.capitalize():8}{out / kind.file_name}")
@@ -97,7 +119,7 @@ def _quote(report: Dataset, *names: Code) -> str:
     return "".join(f"{textwrap.indent(textwrap.fill(text, 100), '    ')}\n" for text in texts)
 
 
-def _config(data_dir: Path, pacs: Destination, hl7: Hl7) -> Config:
+def _config(data_dir: Path, pacs: Destination, hl7: Hl7, console: Console | None) -> Config:
     return Config(
         data_dir=data_dir,
         allow_test_material=True,
@@ -105,5 +127,6 @@ def _config(data_dir: Path, pacs: Destination, hl7: Hl7) -> Config:
         senders=(Sender(ae_title=TITLE, host=LOOPBACK),),
         destinations=(pacs,),
         clinical=Clinical(settle_seconds=0.5, hl7=hl7),
+        console=console,
         segmentation=Segmentation(weights=WEIGHTS),
     )

@@ -57,7 +57,7 @@ class FhirServer:
             self._log_in()
             status, content = self._ask("GET", url)
         if status != 200:
-            problem = TryLater if status in (400, 404, 422, 500) else Unavailable
+            problem = TryLater if status in (400, 403, 404, 422, 500) else Unavailable
             raise problem(f"the FHIR server answered a search for {kind} with HTTP {status}")
         return json.loads(content)
 

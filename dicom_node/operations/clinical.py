@@ -30,3 +30,11 @@ def strike_value(store: Store, number: int, actor: str) -> None:
                 f"There is no clinical value {number}; `hepanode clinical show` gives the numbers"
             )
         store.audit.record(actor, Action.STRUCK, None, f"clinical value {number}")
+
+
+def unmerge(store: Store, patient_id: str, actor: str) -> int:
+    with store.database.transaction():
+        if not (count := store.observations.unmerge(patient_id)):
+            raise SetupError("This ID is merged with no other")
+        store.audit.record(actor, Action.STRUCK, None, f"{count} merge(s)")
+    return count

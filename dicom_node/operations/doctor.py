@@ -24,6 +24,8 @@ from dicom_node.results.written import Kind
 from dicom_node.service.readiness import check_clinical, check_models, check_peers, check_weights
 from dicom_node.store.folders import DataFolder
 
+Check = Callable[[Config], str]
+
 
 @dataclass(frozen=True)
 class Diagnosis:
@@ -33,7 +35,7 @@ class Diagnosis:
 
 
 def examine(config: Config) -> Iterator[Diagnosis]:
-    checks: dict[str, Callable[[Config], str]] = {
+    checks: dict[str, Check] = {
         "config": check_peers,
         "weights": check_weights,
         "model": check_models,
@@ -42,16 +44,26 @@ def examine(config: Config) -> Iterator[Diagnosis]:
         "processor": _check_processor,
         "listener": _check_port,
     }
-    checks |= {f"destination {peer.name}": partial(_check_destination, peer) for peer in config.destinations}
+    for subject, check in (checks | peer_checks(config)).items():
+        yield diagnose(subject, check, config)
+
+
+def peer_checks(config: Config) -> dict[str, Check]:
+    checks: dict[str, Check] = {
+        f"destination {d.name}": partial(_check_destination, d) for d in config.destinations
+    }
     if pacs := config.cohort.pacs:
-        checks["archive"] = lambda config: _echo(config.cohort.ae_title, pacs, [], config)
+        checks["archive"] = partial(_echo, config.cohort.ae_title, pacs, [])
     if fhir := config.clinical.fhir:
         checks["FHIR server"] = partial(_check_fhir, fhir)
-    for subject, check in checks.items():
-        try:
-            yield Diagnosis(subject, True, check(config))
-        except (HepanodeError, OSError) as problem:
-            yield Diagnosis(subject, False, str(problem))
+    return checks
+
+
+def diagnose(subject: str, check: Check, config: Config) -> Diagnosis:
+    try:
+        return Diagnosis(subject, True, check(config))
+    except (HepanodeError, OSError) as problem:
+        return Diagnosis(subject, False, str(problem))
 
 
 def _check_folder(config: Config) -> str:

@@ -37,7 +37,7 @@ def holdings_of(store: Store, patient_id: str, issuer: str | None) -> Holdings:
             f"{ALIASES} {query}", id=patient_id, issuer=None if own else issuer, own=own
         )
         if issuer is not None and own:
-            rows = [row for row in rows if row[2].casefold() in own_issuers | {""}]
+            rows = [row for row in rows if row[1] != patient_id or row[2].casefold() in own_issuers | {""}]
         issuers.update(row[2] for row in rows if row[1] == patient_id and row[2])
         return sorted({row[0] for row in rows})
 

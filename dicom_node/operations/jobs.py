@@ -27,7 +27,7 @@ def retry(store: Store, job: int, actor: str) -> None:
         store.audit.record(actor, Action.RETRIED, job)
 
 
-def resend(store: Store, job: int, destination: str | None, actor: str) -> int:
+def resend(store: Store, job: int, destination: str | None, actor: str, *, only_waiting: bool = False) -> int:
     """Queue the latest version's stored objects at once. Returns how many deliveries that makes."""
     _check_sending(store)
     destinations = [peer for peer in store.config.destinations if destination in (None, peer.name)]
@@ -40,7 +40,11 @@ def resend(store: Store, job: int, destination: str | None, actor: str) -> int:
             item for item in store.results.objects(job, version) if (folder / item.kind.file_name).exists()
         ]
         store.audit.record(actor, Action.RESENT, job, ", ".join(peer.name for peer in destinations))
-        return store.deliveries.plan(kept, destinations)
+        return (
+            store.deliveries.hurry(job, destinations)
+            if only_waiting
+            else store.deliveries.plan(kept, destinations)
+        )
 
 
 def retract(store: Store, job: int, reason: str, actor: str) -> Result:

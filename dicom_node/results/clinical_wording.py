@@ -40,6 +40,7 @@ def change(result: Result) -> str:
         for now in result.measurements
         if now.region in (Region.LIVER, Region.SPLEEN) and (before := then.volumes_ml.get(now.region))
     ]
+    parts += ["other networks outlined that scan, which alone can change volumes"] * then.other_weights
     for risk in (risk for risk in result.risks if risk.probability is not None):
         earlier = then.probabilities.get(risk.recipe)
         parts.append(

@@ -12,10 +12,11 @@ from dicom_node.results.document import build_pdf
 from dicom_node.results.rejection import build_rejection
 from dicom_node.results.result import Result
 from dicom_node.results.seg import build_seg
+from dicom_node.results.slices import slice_archive
 from dicom_node.results.source import Source
 from dicom_node.results.sr import build_sr
 from dicom_node.results.summary import build_summary
-from dicom_node.results.written import CORRECTION_FILES, RESULT_FILE, VIEWS_FILE, Kind, Written
+from dicom_node.results.written import CORRECTION_FILES, RESULT_FILE, SLICES_FILE, VIEWS_FILE, Kind, Written
 
 
 def write_result(
@@ -49,14 +50,16 @@ def write_result(
         write_file(folder / kind.file_name, content.getvalue())
     write_file(folder / RESULT_FILE, result.to_json())
     if to_keep:
-        _keep(source, folder)
+        _keep(source, folder, config)
     return [
         Written(kind, str(dataset.SOPClassUID), str(dataset.SOPInstanceUID), str(dataset.SeriesInstanceUID))
         for kind, dataset in objects.items()
     ]
 
 
-def _keep(source: Source, folder: Path) -> None:
+def _keep(source: Source, folder: Path, config: Config) -> None:
+    if config.console and source.examined:
+        write_file(folder / SLICES_FILE, slice_archive(source.examined.scan.volume, source.examined.regions))
     if source.views:
         content = io.BytesIO()
         source.views.save(content, "PNG", compress_level=1)

@@ -49,6 +49,7 @@ class Change(Plain):
     scanned: datetime
     volumes_ml: dict[Region, float]
     probabilities: dict[str, float]
+    other_weights: bool
 
 
 class Result(Plain):
@@ -67,7 +68,9 @@ class Result(Plain):
     masks_supplied: bool
     study_uid: str
     scanned: datetime | None
+    # Of the images, and of the corrections to their outlines.
     digest: str
+    corrections: str = ""
     series: SeriesNote
     passed_over: tuple[SeriesNote, ...]
     failure: str | None = None
@@ -131,7 +134,9 @@ class Result(Plain):
         if not (self.findings and old.findings):
             return None
         if self.digest != old.digest:
-            return "corrected outlines" if self.findings.corrected else "new or changed images"
+            return "new or changed images"
+        if self.corrections != old.corrections:
+            return "corrected outlines"
         news = {
             "new clinical data": self.chart.values != old.chart.values,
             "an earlier study": self.change != old.change and self.risks == old.risks,

@@ -62,6 +62,20 @@ def coronal_view(image: Volume, regions: Volume, level: int, size: tuple[int, in
     return _draw(image.array[where][::-1], regions.array[where][::-1], image.spacing[[0, 2]], size)
 
 
+def in_window(plane: Array) -> Array:
+    low, high = WINDOW_HU
+    grey: Array = ((plane.clip(low, high) - low) * np.float32(255 / (high - low))).astype(np.uint8)
+    return grey
+
+
+def borders(labels: Array) -> Array:
+    """The pixels that have a neighbour of another label."""
+    rim = np.pad(labels, 1, mode="edge")
+    found: Array = (rim[:-2, 1:-1] != labels) | (rim[2:, 1:-1] != labels)
+    found |= (rim[1:-1, :-2] != labels) | (rim[1:-1, 2:] != labels)
+    return found
+
+
 def _body(plane: Array) -> tuple[slice, ...]:
     """The box of the largest solid thing in a plane, which leaves out the table."""
     pieces, count = ndimage.label(ndimage.binary_opening(plane > BODY_ABOVE_HU, iterations=2))
@@ -73,11 +87,10 @@ def _body(plane: Array) -> tuple[slice, ...]:
 def _draw(plane: Array, labels: Array, spacing: Array, size: tuple[int, int]) -> Image.Image:
     extent = (plane.shape * spacing)[::-1]
     width, height = np.maximum(extent * np.divide(size, extent).min(), 1).astype(int).tolist()
-    grey = np.interp(plane, WINDOW_HU, (0, 255)).astype(np.uint8)
+    grey = in_window(plane)
     grey = np.asarray(Image.fromarray(grey).resize((width, height), Image.Resampling.BICUBIC))
     labels = np.asarray(Image.fromarray(labels).resize((width, height), Image.Resampling.NEAREST))
-    border = ndimage.minimum_filter(labels, 3) != ndimage.maximum_filter(labels, 3)
-    opacity = np.where(labels > 0, np.where(border, 1, FILL_OPACITY), 0)[..., None]
+    opacity = np.where(labels > 0, np.where(borders(labels), 1, FILL_OPACITY), 0)[..., None]
     picture = Image.fromarray((grey[..., None] * (1 - opacity) + PALETTE[labels] * opacity).astype(np.uint8))
     canvas = Image.new("RGB", size)
     canvas.paste(picture, ((size[0] - width) // 2, (size[1] - height) // 2))

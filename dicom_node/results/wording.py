@@ -76,9 +76,14 @@ def drivers(risk: Risk) -> list[Contribution]:
     return [c for c in risk.contributions[:DRIVERS_SHOWN] if abs(c.log_odds) > 0.005]
 
 
+def odds_factor(driver: Contribution) -> str:
+    return f"{math.exp(min(driver.log_odds, 20)):.2f}"
+
+
 def driver_sentence(driver: Contribution) -> str:
-    factor = f"{math.exp(min(driver.log_odds, 20)):.2f}"
-    return f"{driver.words} {'raises' if driver.log_odds > 0 else 'lowers'} it (odds x {factor})."
+    return (
+        f"{driver.words} {'raises' if driver.log_odds > 0 else 'lowers'} it (odds x {odds_factor(driver)})."
+    )
 
 
 def volume(found: Measurement) -> str:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import Enum
 
 RESULT_FILE = "result.json"
-# What the node keeps beside a result's objects, to make the next version from.
-VIEWS_FILE, CORRECTION_FILES = "views.png", "correction-*.dcm"
+# What the node keeps beside a result's objects, for the next version and for the console.
+VIEWS_FILE, SLICES_FILE, CORRECTION_FILES = "views.png", "slices.zip", "correction-*.dcm"
 
 
 class Kind(Enum):

@@ -1,5 +1,6 @@
 """Handing queued studies to the worker, and recording what comes back."""
 
+import json
 import logging
 import shutil
 import sqlite3
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from analysis.disk import draft_beside
 from analysis.errors import HepanodeError, SetupError, Unavailable
+from analysis.stopwatch import Step
 from dicom_node.clock import DAY, local_time
 from dicom_node.executors.task import Runner
 from dicom_node.logs import where
@@ -66,7 +68,7 @@ class Dispatcher:
         config, previous = self.store.config, self.store.results.latest(job.study)
         if (days := config.listener.oldest_study_days) and not (previous or job.by_hand):
             oldest = f"{local_time(self.store.clock() - days * DAY):%Y%m%d}"
-            if job.study_date and job.study_date.replace(".", "") < oldest:
+            if job.study_date and job.study_date < oldest:
                 return Outcome(declined=f"the study is over {days} days old (listener.oldest_study_days)")
         request = Request(
             self.store.folder.images(job.study),
@@ -111,6 +113,10 @@ class Dispatcher:
                 state, reason = State.DECLINED, outcome.declined
             if not store.studies.finish(job, state, reason, outcome.series):
                 return "More images came meanwhile, so it will be analysed again"
+            if result or not standing:
+                arriving = {} if job.by_hand else {Step.ARRIVING: job.due - job.opened}
+                seconds = json.dumps({**arriving, Step.WAITING: job.claimed - job.due, **outcome.seconds})
+                store.database.run("UPDATE studies SET timings = ? WHERE id = ?", seconds, job.study)
             if result or outcome.unapplied:
                 store.database.run("UPDATE studies SET notice = ? WHERE id = ?", outcome.unapplied, job.study)
             if result:

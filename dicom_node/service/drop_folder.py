@@ -1,11 +1,12 @@
 """Taking in the clinical sheets that are put into a folder."""
 
 import logging
+import math
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from analysis.errors import Declined
+from analysis.errors import Declined, SetupError
 from dicom_node.clinical.codes import Codes
 from dicom_node.clock import DAY, local_time
 from dicom_node.operations.clinical import import_sheet
@@ -35,9 +36,15 @@ class DropFolder:
             ((p, p.stat().st_size, p.stat().st_mtime_ns) for p in sheets), key=lambda state: state[2]
         )
         self._seen = {state: self._seen.get(state, now) for state in states}
-        for (path, *_), since in self._seen.items():
+        for state, since in self._seen.items():
             if now - since >= UNCHANGED_SECONDS:
-                self._take(path)
+                try:
+                    self._take(state[0])
+                except OSError as error:  # its message would name the file
+                    log.error(
+                        "A clinical sheet stays in the drop folder until it changes: %s", error.strerror
+                    )
+                    self._seen[state] = math.inf
         for day in (day for name in (TAKEN, REFUSED) for day in self.folder.glob(f"{name}/[0-9]*")):
             if day.name < f"{local_time(now - self.store.config.retention.clinical_days * DAY):%Y-%m-%d}":
                 shutil.rmtree(day)
@@ -45,7 +52,7 @@ class DropFolder:
     def _take(self, path: Path) -> None:
         try:
             changed, _ = import_sheet(self.store, path, self.codes, "drop folder")
-        except (Declined, PermissionError) as problem:
+        except (Declined, SetupError, PermissionError) as problem:
             moved = self._move(path, REFUSED)
             moved.with_name(f"{moved.name}.problems").write_text(f"{problem}\n")
             log.warning("Refused a clinical sheet; its problems are beside it in %s", moved.parent)

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 
 from analysis.errors import HepanodeError, Unavailable
 from dicom_node.clinical.codes import Codes
+from dicom_node.clinical.resources import ORIGIN
 from dicom_node.clinical.search import search_patient
 from dicom_node.clock import DAY, local_time
 from dicom_node.config import Fhir
@@ -40,9 +41,10 @@ class Enquirer:
                 for row in run(due, now):
                     if not self.stopping.is_set():
                         self._ask(server, *row)
-            self.failures = 0
+                        self.failures = 0
+                        self.store.troubles.pop(ORIGIN, None)
         except Unavailable as problem:
-            self.failures += 1
+            self.failures, self.store.troubles[ORIGIN] = self.failures + 1, str(problem)
             self.resting_until = self.store.clock() + self.store.config.jobs.retry_delay(self.failures)
             log.warning("Reports go out without data from FHIR for now: %s", problem)
 
@@ -60,7 +62,9 @@ class Enquirer:
                 not clinical.own_issuers or any(issuer.casefold() in own for (issuer,) in issuers)
             ):
                 longest = max(
-                    window.before for name, window in clinical.window_of.items() if name not in LASTING
+                    window.before
+                    for name, window in clinical.window_of.items()
+                    if name not in (*LASTING, "ast_upper_limit")
                 )
                 since = _day(study_date) or local_time(store.clock()).date()
                 batch = search_patient(server, self.codes, patient_id, since - timedelta(days=longest + 1))
@@ -78,6 +82,6 @@ class Enquirer:
 
 def _day(text: str) -> date | None:
     try:
-        return max(date.fromisoformat(text.replace(".", "")), date(1900, 1, 1))
+        return max(date.fromisoformat(text), date(1900, 1, 1))
     except ValueError:
         return None

@@ -1,11 +1,13 @@
 """Starting and stopping the node's parts in the right order."""
 
 import logging
+import signal
 import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
@@ -22,7 +24,7 @@ from dicom_node.network.listener import listening
 from dicom_node.service.dispatcher import Dispatcher
 from dicom_node.service.notify import notify
 from dicom_node.service.outbox import Outbox, note_report
-from dicom_node.service.readiness import check_setup
+from dicom_node.service.readiness import check_setup, check_weights
 from dicom_node.service.retention import Retention
 from dicom_node.service.reviser import Reviser
 from dicom_node.service.sources import clinical_sources
@@ -32,6 +34,14 @@ from dicom_node.store.store import Store, open_store
 log = logging.getLogger(__name__)
 
 TICK_SECONDS, CHORE_SECONDS = 0.25, 2.0
+
+
+def stop_signal() -> threading.Event:
+    """Set by SIGINT or SIGTERM from now on."""
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    return stop
 
 
 @contextmanager
@@ -54,8 +64,12 @@ def running(config: Config, clock: Clock) -> Iterator[None]:
         )
         if config.console:
             from dicom_node.console.server import serving
+            from dicom_node.console.site import Site
 
-            parts.enter_context(serving(config.console, store, analysis.is_alive))
+            # With a connection of its own, a slow search never holds up an image.
+            own = replace(parts.enter_context(open_store(config, clock)), troubles=store.troubles)
+            parts.enter_context(serving(Site(config.console, own, analysis.is_alive, check_weights(config))))
+            log.info("The console is at %s", config.console.url)
         sources = parts.enter_context(clinical_sources(store, dispatcher.stopping))
         runner.prepare()
         analysis.start()

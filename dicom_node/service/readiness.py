@@ -28,7 +28,7 @@ def check_weights(config: Config) -> str:
     weights = Weights.open(config.weights_dir)
     what = f"The set of weights in {weights.root}"
     refuse_test_material(what, test_only=weights.test_only, allowed=config.allow_test_material)
-    return f"{'TEST ONLY, ' * weights.test_only}in {weights.root}"
+    return f"{'TEST ONLY, ' * weights.test_only}{weights.origin.weights} in {weights.root}"
 
 
 def check_models(config: Config) -> str:

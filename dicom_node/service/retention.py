@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from analysis.disk import DRAFT_PREFIX, draft_beside
 from dicom_node.clock import DAY, HOUR
-from dicom_node.results.written import VIEWS_FILE, Kind
+from dicom_node.results.written import SLICES_FILE, VIEWS_FILE, Kind
 from dicom_node.store.audit import Action
 from dicom_node.store.store import Store
 from dicom_node.store.studies import State
@@ -88,7 +88,11 @@ class Retention:
                 before,
             )
             for result, study, version in rows:
-                for name in (VIEWS_FILE, *(kind.file_name for kind in Kind if kind is not Kind.SR)):
+                for name in (
+                    VIEWS_FILE,
+                    SLICES_FILE,
+                    *(kind.file_name for kind in Kind if kind is not Kind.SR),
+                ):
                     (store.folder.result(study, version) / name).unlink(missing_ok=True)
                 store.database.run("UPDATE results SET whole = 0 WHERE id = ?", result)
                 store.audit.record(why, Action.DELETED, study, f"all but the report of version {version}")

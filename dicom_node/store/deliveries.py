@@ -68,6 +68,13 @@ class Deliveries:
             delivered=Stage.DELIVERED,
         )
 
+    def hurry(self, study: int, destinations: Sequence[Destination]) -> int:
+        """Try what is waiting now, and not at its next turn. Returns how many."""
+        hurried = f"""UPDATE deliveries SET due = :now WHERE state = :waiting AND destination = :name
+            AND object IN ({OF_STUDY}) RETURNING 1"""
+        values = {"study": study, "now": self.clock(), "waiting": Stage.WAITING}
+        return sum(len(self.database.run(hurried, name=peer.name, **values)) for peer in destinations)
+
     def repeat(self, study: int, unless_returned_since: float) -> None:
         """Send the study's latest objects once more, under the UIDs that they have."""
         self.database.run(

@@ -15,24 +15,25 @@ def dossier_for(store: Store, study: int) -> Dossier:
     number, day = store.database.run("SELECT patient_id, study_date FROM studies WHERE id = ?", study)[0]
     earlier = store.database.run(
         f"""{ALIASES} SELECT id FROM studies WHERE patient_id IN (SELECT id FROM aliases) AND id != :study
-        AND scanned IS NOT NULL AND replace(study_date, '.', '') <= :day ORDER BY scanned DESC LIMIT {MOST_PRIORS}""",
+        AND scanned IS NOT NULL AND +study_date <= :day ORDER BY scanned DESC LIMIT {MOST_PRIORS}""",
         id=number,
         issuer=None,
         study=study,
-        day=day.replace(".", ""),
+        day=day,
     )
-    entries = list(store.observations.under(number).values())
-    if own := _standing(store, study):
+    entries = store.observations.under(number)
+    if own := standing_result(store, study):
         # What retention has removed since the last version was not cancelled, and still holds for this scan.
-        stored = {entry.observation.ref for entry in entries}
         entries[:0] = [
-            Entry(own.person, value) for value in own.result.chart.values if value.ref not in stored
+            Entry(own.person, value)
+            for value in own.result.chart.values
+            if not store.observations.holds(value)
         ]
-    priors = [prior for (other,) in earlier if (prior := _standing(store, other))]
+    priors = [prior for (other,) in earlier if (prior := standing_result(store, other))]
     return Dossier(entries, store.observations.merges_of(number), priors)
 
 
-def _standing(store: Store, study: int) -> Prior | None:
+def standing_result(store: Store, study: int) -> Prior | None:
     result = store.results.latest(study)
     report = result and read_instance(store.folder.result(study, result.version) / Kind.SR.file_name)
     return Prior(person_in(report.header), result) if result and report else None

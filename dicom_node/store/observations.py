@@ -1,6 +1,5 @@
 """The one store of dated clinical values, whatever their source."""
 
-import json
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -47,26 +46,45 @@ class Observations:
         now, run = self.clock(), self.database.run
         # A sender's clock that is ahead must not lock its corrections out.
         issued = min(batch.issued or now, now)
-        changed = [e.person.id for e in batch.entries if run(KEEP, **_row(e, batch), issued=issued, now=now)]
-        stated = json.dumps([entry.observation.ref for entry in batch.entries]) if batch.withdrawals else ""
-        changed += [w.person.id for w in batch.withdrawals for _ in self._withdraw(w, stated, issued)]
-        for merge in batch.merges:
-            kept, gone = merge.kept, merge.gone
-            run(
-                "INSERT OR REPLACE INTO merges VALUES (?, ?, ?, ?, ?, ?, ?)",
-                *(gone.id, gone.issuer, kept.id, kept.issuer, _text(kept.born), kept.sex, now),
-            )
-        self._review({*changed, *(merge.kept.id for merge in batch.merges)})
+        stated = {entry.observation.ref for entry in batch.entries}
+        changed = [w.person.id for w in batch.withdrawals for _ in self._withdraw(w, stated, issued)]
+        changed += [e.person.id for e in batch.entries if run(KEEP, **_row(e, batch), issued=issued, now=now)]
+        self._review({*changed, *(merge.kept.id for merge in batch.merges if self._merge(merge))})
         return len(changed)
 
-    def _withdraw(self, withdrawal: Withdrawal, stated: str, issued: float) -> list[sqlite3.Row]:
-        return self.database.run(
-            """UPDATE observations SET value = NULL, bound = '', problem = ?, issued = ?, received = ?
-            WHERE patient_id = ? AND issuer = ? AND instr(ref, ?) = 1 AND problem IS NOT ?1 AND issued <= ?2
-            AND (lasting OR time >= coalesce(?, time)) AND ref NOT IN (SELECT value FROM json_each(?)) RETURNING 1""",
-            *(CANCELLED, issued, self.clock(), withdrawal.person.id, withdrawal.person.issuer),
-            *(withdrawal.prefix, withdrawal.since, stated),
+    def _merge(self, merge: Merge) -> bool:
+        """Whether it is news."""
+        ids = merge.gone.id, merge.gone.issuer, merge.kept.id, merge.kept.issuer
+        row = (*ids, _text(merge.kept.born), merge.kept.sex)
+        known = self.database.run(
+            "SELECT 1 FROM merges WHERE (gone, gone_issuer, kept, kept_issuer, born, sex) IS (?, ?, ?, ?, ?, ?)",
+            *row,
         )
+        self.database.run("INSERT OR REPLACE INTO merges VALUES (?, ?, ?, ?, ?, ?, ?)", *row, self.clock())
+        return not known
+
+    def _withdraw(self, which: Withdrawal, stated: set[str], issued: float) -> list[int]:
+        rows = self.database.run(
+            """SELECT id, ref, issued, problem FROM observations WHERE patient_id = ? AND issuer = ?
+            AND ref BETWEEN ?3 AND ?3 || char(1114111) AND (lasting OR time >= coalesce(?, time))""",
+            *(which.person.id, which.person.issuer, which.prefix, which.since),
+        )
+        gone = [
+            number
+            for number, ref, said, problem in ([] if which.if_sole and len(rows) > 1 else rows)
+            if ref.endswith(which.suffix) and ref not in stated and said <= issued and problem != CANCELLED
+        ]
+        for number in gone:
+            self.database.run(
+                "UPDATE observations SET value = NULL, bound = '', problem = ?, issued = ?, received = ? WHERE id = ?",
+                *(CANCELLED, issued, self.clock(), number),
+            )
+        return gone
+
+    def unmerge(self, patient_id: str) -> int:
+        """Undo each merge of this ID, and return how many there were. Call it in a transaction."""
+        self._review([patient_id])
+        return len(self.database.run("DELETE FROM merges WHERE ? IN (gone, kept) RETURNING 1", patient_id))
 
     def strike(self, number: int) -> bool:
         """Put one value out of use, until its source changes it. Call it in a transaction."""
@@ -76,14 +94,18 @@ class Observations:
         self._review(row[0] for row in rows)
         return bool(rows)
 
-    def under(self, patient_id: str) -> dict[int, Entry]:
-        """By number and in order of arrival: all under this ID or one merged with it, from any issuer."""
+    def under(self, patient_id: str) -> list[Entry]:
+        """In order of arrival: all under this ID or one merged with it, from any issuer."""
         rows = self.database.run(
-            f"{ALIASES} SELECT * FROM observations WHERE patient_id IN (SELECT id FROM aliases) ORDER BY received, 1",
+            f"{ALIASES} SELECT *, id AS number FROM observations "
+            "WHERE patient_id IN (SELECT id FROM aliases) ORDER BY received, 1",
             id=patient_id,
             issuer=None,
         )
-        return {row["id"]: _entry(row) for row in rows}
+        return [_entry(row) for row in rows]
+
+    def holds(self, value: Observation) -> bool:
+        return bool(self.database.run("SELECT 1 FROM observations WHERE id = ?", value.number))
 
     def merges_of(self, patient_id: str) -> list[Merge]:
         rows = self.database.run(

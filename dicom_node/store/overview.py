@@ -5,7 +5,10 @@ from typing import Any
 
 from analysis.errors import SetupError
 from dicom_node.clock import local_time
+from dicom_node.store.audit import Action
 from dicom_node.store.database import Database
+from dicom_node.store.deliveries import Stage
+from dicom_node.store.studies import State
 
 SUMMARY = "id, state, accession, study_date, changed, failures, reason"
 
@@ -19,19 +22,31 @@ def count_work(database: Database) -> dict[str, Any]:
     return {"studies": {row["state"]: row["n"] for row in states}, "outbox": [dict(row) for row in waiting]}
 
 
-def list_jobs(
-    database: Database, state: str | None, accession: str | None, most: int
-) -> list[dict[str, Any]]:
+def longest_wait(database: Database, now: float) -> float:
+    (oldest,) = database.run("SELECT min(opened) FROM studies WHERE state = ?", State.QUEUED)[0]
+    return now - oldest if oldest else 0
+
+
+def patient_of(database: Database, study: int) -> str:
+    return str(database.run("SELECT patient_id FROM studies WHERE id = ?", study)[0][0])
+
+
+def delivery_state(database: Database, study: int) -> str | None:
+    """One word for all of a study's deliveries."""
     rows = database.run(
-        f"""SELECT {SUMMARY} FROM studies WHERE coalesce(?, state) = state AND coalesce(?, accession) = accession
-        ORDER BY id DESC LIMIT ?""",
-        *(state, accession, most),
+        """SELECT state, due, problem FROM results JOIN objects ON result = results.id JOIN deliveries ON object = uid
+        WHERE study = ? AND state != ?""",
+        *(study, Stage.DROPPED),
     )
-    return [_readable(dict(row)) for row in rows]
+    if still_open := [row for row in rows if row["due"] is not None]:
+        return "failing" if any(row["problem"] for row in still_open) else str(still_open[0]["state"])
+    return Stage.DELIVERED if rows else None
 
 
 def show_job(database: Database, study: int) -> dict[str, Any]:
-    rows = database.run(f"SELECT {SUMMARY}, uid, seconds, spooled, series FROM studies WHERE id = ?", study)
+    rows = database.run(
+        f"SELECT {SUMMARY}, uid, seconds, spooled, series, timings FROM studies WHERE id = ?", study
+    )
     if not rows:
         raise SetupError(f"There is no job {study}")
     deliveries = database.run(
@@ -40,20 +55,24 @@ def show_job(database: Database, study: int) -> dict[str, Any]:
         WHERE study = ? ORDER BY deliveries.id""",
         study,
     )
-    job = _readable(dict(rows[0]))
+    job = readable(dict(rows[0]))
     return job | {
         "series": json.loads(job["series"]),
-        "deliveries": [_readable(dict(row)) for row in deliveries],
+        "timings": json.loads(job["timings"]),
+        "deliveries": [readable(dict(row)) for row in deliveries],
     }
 
 
-def list_audit(database: Database, job: int | None, most: int) -> list[dict[str, Any]]:
-    condition = "?1 IS NULL" if job is None else "job = ?1"
-    rows = database.run(f"SELECT * FROM audit WHERE {condition} ORDER BY id DESC LIMIT ?", job, most)
-    return [_readable(dict(row)) for row in reversed(rows)]
+def timeline(database: Database, study: int) -> list[dict[str, Any]]:
+    """What has happened to a study, without who has looked at it."""
+    rows = database.run(
+        "SELECT * FROM audit WHERE job = ? AND +action NOT IN (?, ?) ORDER BY id DESC LIMIT 100",
+        *(study, Action.VIEWED, Action.DOWNLOADED),
+    )
+    return [readable(dict(row)) for row in reversed(rows)]
 
 
-def _readable(row: dict[str, Any]) -> dict[str, Any]:
+def readable(row: dict[str, Any]) -> dict[str, Any]:
     return row | {
         name: local_time(row[name]).isoformat() for name in ("changed", "delivered", "time") if row.get(name)
     }

@@ -22,7 +22,8 @@ class Results:
 
     def add(self, study: int, result: Result, written: Sequence[Written]) -> None:
         (row,) = self.database.run(
-            "INSERT INTO results (study, version, created, content) VALUES (?, ?, ?, ?) RETURNING id",
+            """INSERT INTO results (study, version, created, seconds, content)
+            SELECT id, ?2, ?3, ?3 - opened, ?4 FROM studies WHERE id = ?1 RETURNING id""",
             *(study, result.version, self.clock(), result.model_dump_json()),
         )
         for item in written:

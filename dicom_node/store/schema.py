@@ -24,10 +24,13 @@ MIGRATIONS = (
         review REAL,                         -- when to see whether its report still says what is known
         enquiry REAL,                        -- when to ask the FHIR server about its patient
         notice TEXT,                         -- why corrected outlines were not applied
+        timings TEXT NOT NULL DEFAULT '{}',  -- JSON: the seconds of each step
         series TEXT NOT NULL DEFAULT '[]'    -- JSON: each series, and why it was passed over
     );
     CREATE INDEX studies_by_state ON studies (state, due);
     CREATE INDEX studies_spooled ON studies (changed) WHERE spooled;
+    CREATE INDEX studies_by_accession ON studies (accession COLLATE NOCASE);
+    CREATE INDEX studies_by_date ON studies (study_date);
     CREATE INDEX studies_by_patient ON studies (patient_id, scanned);
     CREATE INDEX studies_to_review ON studies (review) WHERE review IS NOT NULL;
     CREATE INDEX studies_to_ask_about ON studies (enquiry) WHERE enquiry IS NOT NULL;
@@ -38,17 +41,20 @@ MIGRATIONS = (
         study INTEGER NOT NULL REFERENCES studies ON DELETE CASCADE,
         PRIMARY KEY (patient_id, issuer, study)
     );
+    CREATE INDEX patients_in_any_case ON patients (patient_id COLLATE NOCASE);
     CREATE INDEX patients_by_study ON patients (study);
     CREATE TABLE results (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         study INTEGER NOT NULL REFERENCES studies ON DELETE CASCADE,
         version INTEGER NOT NULL,
         created REAL NOT NULL,
+        seconds REAL NOT NULL,               -- since the first image of the latest batch
         returned REAL NOT NULL DEFAULT 0,    -- when a sender last routed one of its objects back to us
         whole INTEGER NOT NULL DEFAULT 1,    -- whether more than its SR is still kept
         content TEXT NOT NULL,               -- as in result.json
         UNIQUE (study, version)
     );
+    CREATE INDEX results_first ON results (created, seconds) WHERE version = 1;
     CREATE INDEX results_whole ON results (created) WHERE whole;
     CREATE TABLE objects (
         uid TEXT PRIMARY KEY,
@@ -73,6 +79,7 @@ MIGRATIONS = (
         problem TEXT,
         UNIQUE (object, destination)
     );
+    CREATE INDEX deliveries_by_time ON deliveries (destination, delivered);
     CREATE INDEX deliveries_open ON deliveries (destination, due) WHERE due IS NOT NULL;
     -- The patient stands as the source named them; matching them to a study is left to the time of use.
     CREATE TABLE observations (
@@ -104,10 +111,11 @@ MIGRATIONS = (
         born TEXT,
         sex TEXT,
         received REAL NOT NULL,
-        PRIMARY KEY (gone, gone_issuer)
+        PRIMARY KEY (gone, gone_issuer, kept, kept_issuer)
     );
     CREATE INDEX merges_by_kept ON merges (kept);
     CREATE INDEX merges_by_age ON merges (received);
+    CREATE TABLE accounts (name TEXT PRIMARY KEY, role TEXT NOT NULL, password_hash TEXT NOT NULL);
     -- It names jobs and never patients, so that it can outlive an erasure.
     CREATE TABLE audit (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -118,6 +126,11 @@ MIGRATIONS = (
         detail TEXT NOT NULL
     );
     CREATE INDEX audit_by_job ON audit (job);
+    CREATE INDEX audit_by_time ON audit (time);
+    CREATE INDEX audit_by_actor ON audit (actor, time);
+    CREATE INDEX audit_by_action ON audit (action, time);
+    CREATE INDEX audit_by_both ON audit (actor, action, time);
+    CREATE INDEX audit_lists ON audit (detail) WHERE action = 'listed';
     CREATE TRIGGER audit_no_update BEFORE UPDATE ON audit BEGIN SELECT raise(ABORT, 'append only'); END;
     CREATE TRIGGER audit_no_delete BEFORE DELETE ON audit BEGIN SELECT raise(ABORT, 'append only'); END;
     """,

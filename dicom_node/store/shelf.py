@@ -9,7 +9,7 @@ from analysis.errors import SetupError
 from analysis.plain import Plain
 from dicom_node.config import Config
 from dicom_node.store.folders import DataFolder
-from models.bundle import FILE_NAME, Bundle
+from models.bundle import FILE_NAME, REPORT_FILE, Bundle
 
 
 class Activations(Plain):
@@ -39,8 +39,11 @@ class Shelf:
         kept = {name for history in self._history().values() for name in history}
         return tuple(Bundle.open(self.root / name) for name in names if name in kept)
 
-    def activate(self, bundle: Bundle) -> None:
+    def activate(self, bundle: Bundle, folder: Path | None = None) -> None:
+        """`folder` is where it came from, and may hold its report."""
         bundle.save(self.root / bundle.name)
+        if folder and (folder / REPORT_FILE).is_file():
+            write_file(self.root / bundle.name / REPORT_FILE, (folder / REPORT_FILE).read_bytes())
         history = self._history()
         names = history.get(bundle.recipe, ())
         if names[-1:] != (bundle.name,):

@@ -3,14 +3,14 @@
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from analysis.disk import make_folder, sync
 from dicom_node.clock import Clock
 from dicom_node.config import Config
 from dicom_node.results.result import Result
-from dicom_node.results.written import CORRECTION_FILES, Kind, Written
+from dicom_node.results.written import CORRECTION_FILES, SLICES_FILE, Kind, Written
 from dicom_node.store.audit import Audit
 from dicom_node.store.database import Database
 from dicom_node.store.deliveries import Deliveries
@@ -31,6 +31,8 @@ class Store:
     deliveries: Deliveries
     observations: Observations
     audit: Audit
+    # What this process has last found wrong with a source, by its name. It is not stored.
+    troubles: dict[str, str] = field(default_factory=dict)
 
     @property
     def low_on_disk(self) -> bool:
@@ -43,9 +45,12 @@ class Store:
         # A person's corrections outlive the images, and a revision goes on with the SEG that it refers to.
         before = self.folder.result(study, result.version - 1)
         carried = [] if result.retracted else list(before.glob(CORRECTION_FILES))
-        if result.keeps_outlines and (before / Kind.SEG.file_name).exists():
-            carried.append(before / Kind.SEG.file_name)
-            self.results.carry_on(study, result.version, result.outline_uid(Kind.SEG.word))
+        if result.keeps_outlines:
+            carried += [
+                path for name in (Kind.SEG.file_name, SLICES_FILE) if (path := before / name).exists()
+            ]
+            if before / Kind.SEG.file_name in carried:
+                self.results.carry_on(study, result.version, result.outline_uid(Kind.SEG.word))
         for path in (path for path in carried if not (draft / path.name).exists()):
             (draft / path.name).hardlink_to(path)
         sync(draft)

@@ -44,6 +44,8 @@ class Job:
     indications: dict[str, str]
     failures: int
     opened: float
+    due: float
+    claimed: float
     repeated: bool
     by_hand: bool
     purged: bool
@@ -75,7 +77,7 @@ class Studies:
                 opened = iif(state = ?6, opened, ?7), state = ?6, changed = ?7,
                 failures = 0, reason = NULL, spooled = 1, enquiry = ?7
             RETURNING id""",
-            *(key.uid, key.patient_id, key.accession, key.study_date),
+            *(key.uid, key.patient_id, key.accession, key.study_date.replace(".", "")),
             *(json.dumps(indications), State.RECEIVING, self.clock(), names_patient),
         )
         self.database.run(
@@ -107,8 +109,8 @@ class Studies:
             """UPDATE studies SET state = ?, changed = ?2 WHERE id = (
                 SELECT id FROM studies WHERE state = ? AND due <= ?2
                 ORDER BY by_hand OR study_date >= ? OR study_date = '' OR due < ? DESC, due LIMIT 1
-            ) RETURNING id AS study, patient_id, study_date, indications, failures, opened, repeated, by_hand,
-                purged""",
+            ) RETURNING id AS study, patient_id, study_date, indications, failures, opened, due,
+                changed AS claimed, repeated, by_hand, purged""",
             *(State.ANALYSING, now, State.QUEUED, f"{local_time(now - DAY):%Y%m%d}", now - DAY),
         )
         return Job(**{**rows[0], "indications": json.loads(rows[0]["indications"])}) if rows else None

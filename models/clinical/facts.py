@@ -41,6 +41,10 @@ class Fact:
 class Flag(Fact):
     memory: Memory = Memory.PASSES
 
+    @property
+    def choices(self) -> dict[int, str]:
+        return {1: "yes", 0: "no"}
+
 
 @dataclass(frozen=True)
 class Grade(Fact):
@@ -48,6 +52,11 @@ class Grade(Fact):
 
     flag: str = ""
     levels: tuple[str, ...] = ()
+
+    @property
+    def choices(self) -> dict[int, str]:
+        words = (level.split()[0] for level in self.levels)
+        return {n: f"{n}, {word}" if len(word) > 3 else str(n) for n, word in enumerate(words)}
 
 
 @dataclass(frozen=True)

@@ -20,13 +20,14 @@ class Reading(Plain):
 
 
 class Observation(Reading):
-    """`ref` is the source's own name for it, by which a correction finds it."""
+    """`ref` is the source's own name for it, by which a correction finds it. `number` is the store's."""
 
     name: str
     time: datetime
     whole_day: bool = False
     origin: str
     ref: str
+    number: int | None = None
 
     def days_after(self, moment: datetime) -> float:
         """Negative if it came before. A date without a time of day touches every moment of that day."""

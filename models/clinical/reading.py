@@ -1,16 +1,21 @@
 """From a value as a source writes it to a number in the fact's own unit."""
 
+import calendar
 import math
 import re
+from collections.abc import Sized
+from datetime import datetime
 from typing import cast
 
-from models.clinical.facts import Amount, Fact, Grade
+from models.clinical.facts import LASTING, Amount, Fact, Grade
 from models.clinical.observation import Bound, Reading
 from models.cohort.values import YES_NO, read_word
 from models.tables.numbers import Numbers
 
 POINT = Numbers(".")
-AMOUNT = re.compile(r"(?P<bound>[<>]=?|=?)\s*(?P<number>[-+]?[\d.,' ]*\d(?:[eE][-+]?\d+)?)\s*(?P<unit>.*)")
+# A space joins digits only before a group of three, and not one that starts a unit such as 103/uL.
+NUMBER = r"[-+]?[\d.,']*\d(?: \d{3}(?![\d/])(?:[.,]\d+)?)*(?:[eE][-+]?\d+)?"
+AMOUNT = re.compile(rf"(?P<bound>[<>]=?|=?)\s*(?P<number>{NUMBER})\s*(?P<unit>.*)")
 LONGEST_VALUE = 100
 
 
@@ -38,6 +43,18 @@ def read_or_explain(fact: Fact, text: str, unit: str = "") -> Reading:
         return read_value(fact, text, unit)
     except ValueError as problem:
         return Reading(problem=str(problem))
+
+
+def denies_several(facts: Sized, reading: Reading) -> bool:
+    """A "no" to "cirrhosis with ascites" does not say which of the two is absent."""
+    return reading.value == 0 and len(facts) > 1
+
+
+def vague_time(fact: Fact, year: str, month: str | None) -> tuple[datetime, bool] | None:
+    """A year or a month is too vague for a fact that passes. For the others its last day counts."""
+    within = int(year), int(month or 12)
+    last = datetime(*within, calendar.monthrange(*within)[1]).astimezone()
+    return (last, True) if fact.name in LASTING else None
 
 
 def number_in(text: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,12 +22,23 @@ COLUMNS = {
     "patient": NAMES["patient_id"],
     "date": "date datetime date_time collected collection_date observation_date",
     "time": "time time_of_day",
-    "name": "name test analyte parameter code",
+    "name": "test analyte parameter name code",
     "value": "value result",
     "unit": "unit units",
+    "status": "status result_status",
+    "specimen": "specimen material sample_type",
     "issuer": "issuer issuer_of_patient_id",
     "born": "birth_date date_of_birth birthdate dob born",
     "sex": NAMES["sex"],
+}
+BLOOD = re.compile(r"(?i)blood|serum|plasma|^(ser|plas|bld)$")
+# What may stand in brackets behind a flag or grade. "(ever)" or "(points)" would change its meaning.
+LEGEND = re.compile(r"(?i)(\W*\b(yes|no|y|n|true|false|0|1))+|0 ?(-|to) ?[34]")
+VOID = Reading(problem=CANCELLED)
+STATUSES: dict[str, Reading | None] = {
+    **dict.fromkeys("f final c corrected amended verified validated".split()),
+    **dict.fromkeys("d w x cancelled canceled deleted entered_in_error".split(), VOID),
+    **dict.fromkeys("p preliminary pending".split(), Reading(problem="it is not final")),
 }
 # Finds the fact for a name that Hepanode does not know itself, such as a LOINC code.
 Lookup = Callable[[str], Fact | None]
@@ -55,12 +66,20 @@ def read_clinical_sheet(path: Path, origin: str, lookup: Lookup = fact_named) ->
     sheet = read_sheet(
         path, lambda keys: all(keys & names for names in needed), "a patient_id and a date column"
     )
-    columns = {use: i for use, names in COLUMNS.items() if (i := sheet.find(*names.split())) is not None}
+    found = {
+        use: (sheet.find_only if use in ("patient", "date") else sheet.find)(*names.split())
+        for use, names in COLUMNS.items()
+    }
+    columns = {use: index for use, index in found.items() if index is not None}
     ignored: dict[str, None] = {}
     layout = _by_row if {"name", "value"} <= columns.keys() else _by_column
     cells = [
         c for c in layout(sheet, columns, cache(lookup), ignored) if not is_blank(sheet.rows[c.row][c.column])
     ]
+    specimens = sheet.cells(columns.get("specimen"))
+    elsewhere = {s for s in set(specimens) if not (is_blank(s) or BLOOD.search(s))}
+    ignored |= dict.fromkeys(f"values from {specimen}" for specimen in sorted(elsewhere))
+    cells = [c for c in cells if specimens[c.row] not in elsewhere or not isinstance(c.fact, Amount)]
     sheet.refuse(["it holds no value that Hepanode knows, such as bilirubin or ascites"] * (not cells))
 
     amounts = [number_in(sheet.rows[c.row][c.column]) for c in cells if isinstance(c.fact, Amount)]
@@ -70,7 +89,9 @@ def read_clinical_sheet(path: Path, origin: str, lookup: Lookup = fact_named) ->
     for cell in cells:
         try:
             person, (time, whole_day) = rows.person(cell.row), rows.time(cell.row)
-            reading = rows.read(cell.row, cell.column, lambda text: _reading(text, cell, numbers))  # noqa: B023
+            reading = rows.voided(cell.row) or rows.read(
+                cell.row, cell.column, partial(_reading, cell, numbers)
+            )
         except ValueError as problem:
             problems[str(problem)] = None
             continue
@@ -88,10 +109,16 @@ def read_clinical_sheet(path: Path, origin: str, lookup: Lookup = fact_named) ->
     return ClinicalSheet(list(entries.values()), list(ignored))
 
 
-def _reading(text: str, cell: Cell, numbers: Numbers) -> Reading:
+def _reading(cell: Cell, numbers: Numbers, text: str) -> Reading:
     if key(text) in (CANCELLED, "canceled"):
-        return Reading(problem=CANCELLED)
+        return VOID
     return read_value(cell.fact, text, "" if is_blank(cell.unit) else cell.unit, numbers)
+
+
+def _clock(cell: str) -> str:
+    if not re.fullmatch(r"(?i)\d\d?(:\d\d){1,2}(\.\d+)? ?([ap]m)?", cell):
+        raise ValueError(f"'{cell}' is not a time of day; write it as 08:30")
+    return cell
 
 
 def _sex(cell: str) -> str | None:
@@ -101,6 +128,9 @@ def _sex(cell: str) -> str | None:
 def _by_row(
     sheet: Sheet, columns: dict[str, int], lookup: Lookup, ignored: dict[str, None]
 ) -> Iterator[Cell]:
+    ignored |= dict.fromkeys(
+        title for index, title in enumerate(sheet.columns) if index not in columns.values()
+    )
     for row, (name, unit) in enumerate(
         zip(*(sheet.cells(columns.get(c)) for c in ("name", "unit")), strict=True)
     ):
@@ -130,7 +160,7 @@ def _titled(title: str, lookup: Lookup) -> tuple[Fact, str] | None:
         fact, rest = lookup(title[: gap.start()]), title[gap.end() :].removeprefix("in ").rstrip(")]")
         if isinstance(fact, Amount) and (fact.per_unit(rest) or re.fullmatch(r"[^\s(\[]*/[^(\[]*", rest)):
             return fact, rest
-        if fact and not isinstance(fact, Amount) and gap[0].endswith("("):  # such as "Ascites (yes/no)"
+        if fact and not isinstance(fact, Amount) and gap[0].endswith("(") and LEGEND.fullmatch(rest):
             return fact, ""
     return None
 
@@ -149,8 +179,13 @@ class _Rows:
         except ValueError as error:
             raise ValueError(f"{self._sheet.where(row, column)}: {error}") from error
 
+    def voided(self, row: int) -> Reading | None:
+        return self._optional(
+            row, "status", lambda cell: read_word(cell, STATUSES, "final, preliminary or cancelled")
+        )
+
     def time(self, row: int) -> tuple[datetime, bool]:
-        clock = self._optional(row, "time", lambda cell: cell)
+        clock = self._optional(row, "time", _clock)
         return self.read(
             row,
             self._columns["date"],

@@ -12,6 +12,7 @@ from analysis.findings import Method
 from analysis.plain import Plain
 from models.cohort.records import Record
 from models.domain import Conditions
+from models.tables.cells import as_cell
 
 MADE_WITH, STUDY_DATE, SECOND_MASKS, DICE = "made_with", "study_date", "second_masks", "dice_"
 
@@ -50,16 +51,5 @@ def write_table(path: Path, rows: Sequence[Mapping[str, object]], columns: Itera
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     columns = list(columns)
-    writer.writerows([columns, *([_cell(row.get(name)) for name in columns] for row in rows)])
+    writer.writerows([columns, *([as_cell(row.get(name)) for name in columns] for row in rows)])
     write_file(path, text.getvalue().encode("utf-8-sig"))  # the mark makes Excel read it as UTF-8
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    # A spreadsheet would run such text as a formula.
-    return (
-        f"'{value}"
-        if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r", "'"))
-        else value
-    )

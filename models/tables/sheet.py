@@ -6,6 +6,7 @@ import io
 import re
 import unicodedata
 import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,18 @@ SEPARATORS = ",;\t|"
 DEEPEST_HEADER = 50
 LARGEST_BYTES = 2**30
 MOST_PROBLEMS_SHOWN = 40
+# openpyxl passes on whatever its XML parser and its own checks raise.
+DAMAGE = (
+    csv.Error,
+    zipfile.BadZipFile,
+    gzip.BadGzipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+)
 
 
 def key(name: str) -> str:
@@ -46,6 +59,15 @@ class Sheet:
             if found:
                 return found[0]
         return None
+
+    def find_only(self, best: str, *others: str) -> int | None:
+        """The column `best`, or else the one column of `others`. A row number called ID is no patient's ID."""
+        found = sorted({index for name in others if (index := self.find(name)) is not None})
+        if self.find(best) is None and len(found) > 1:
+            self.refuse(
+                [f"{' or '.join(self.columns[i] for i in found)} could be {best}; rename the right one"]
+            )
+        return self.find(best, *others)
 
     @cached_property
     def _by_key(self) -> dict[str, list[int]]:
@@ -93,7 +115,7 @@ def read_sheet(path: Path, is_header: Callable[[set[str]], bool], expected: str)
             return sheets[0]
     except UnicodeDecodeError as error:
         raise Declined(f"{path} is not UTF-8 text; save it as 'CSV UTF-8' or as .xlsx") from error
-    except (csv.Error, zipfile.BadZipFile, gzip.BadGzipFile, EOFError, KeyError) as error:
+    except DAMAGE as error:
         raise Declined(f"{path} is damaged, or is no CSV or .xlsx file: {error}") from error
     raise Declined(f"{path} has no header row with {expected}")
 

@@ -8,7 +8,7 @@ from analysis.plain import Plain
 from dicom_node.config import Config, Fhir, Hl7
 from tests.support.node import write_config
 
-EXAMPLES = "weights|pacs|routes|oldest|codes|drop_folder|windows|url|name|authorization"
+EXAMPLES = "weights|pacs|routes|oldest|codes|drop_folder|windows|url|name|authorization|certificate|key"
 SAMPLE = Path(__file__).parents[2] / "config/hepanode.toml"
 
 
@@ -39,6 +39,8 @@ def test_the_sample_shows_every_key_with_its_true_default(tmp_path):
         ({"senders": [{"ae_title": "PACS"}]}, r"senders\[1\].host: this key is required"),
         ({"listener": {"tls": True}}, r"a \[tls\] section"),
         ({"destinations": [{"name": "x", "host": "pacs"}]}, "either ae_title, host and port, or url"),
+        ({"console": {"host": "0.0.0.0"}}, "console: it shows patient data"),
+        ({"console": {"host": "127.0.0.1.example"}}, "console: it shows patient data"),
         ({"cluster": {"scheduler": "tcp://plain:8786"}}, "cluster.scheduler"),
         ({"segmentation": {"engine": "quick"}}, "segmentation.engine: Input should be 'fast' or"),
     ],

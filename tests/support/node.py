@@ -16,7 +16,8 @@ from dicom_node.demo import WEIGHTS
 from dicom_node.demo.pacs import free_port
 from dicom_node.network.entity import TUNING, accept_storage, new_entity
 from dicom_node.store.database import Database
-from dicom_node.store.overview import list_jobs, show_job
+from dicom_node.store.overview import show_job
+from dicom_node.store.search import JobFilter, list_jobs
 
 
 def wait_for(condition, seconds=90):
@@ -126,7 +127,7 @@ class Node:
 
     def job(self, datasets):
         with closing(Database(self.config.data_dir / "hepanode.db")) as database:
-            jobs = (show_job(database, row["id"]) for row in list_jobs(database, None, None, 10000))
+            jobs = (show_job(database, row["id"]) for row in list_jobs(database, JobFilter(), 10000))
             return next(job for job in jobs if job["uid"] == datasets[0].StudyInstanceUID)
 
     def wait_for_state(self, datasets, state):

@@ -5,6 +5,7 @@ import sqlite3
 import ssl
 import threading
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
@@ -39,9 +40,7 @@ def listener(folder, *, codes=None, tls=None, senders=({"host": "127.0.0.1"},)):
     )
     node = SimpleNamespace(now=1.8e9, port=clinical["hl7"]["port"])
     with open_store(Config.read(write_config(folder, **changes)), lambda: node.now) as node.store:
-        node.held = lambda number="SECRETID77": [
-            e.observation for e in node.store.observations.under(number).values()
-        ]
+        node.held = lambda number="SECRETID77": [e.observation for e in node.store.observations.under(number)]
         node.shown = lambda: {found.name: found.shown for found in node.held()}
         node.send = lambda *blocks, **more: exchange(node.port, *blocks, **more)
         with clinical_sources(node.store, threading.Event()):
@@ -85,8 +84,8 @@ def test_the_declared_character_set_and_the_range_of_ast(node):
 def test_a_correction_or_cancellation_wins_also_against_a_replay(node):
     first = oru(obx(BILIRUBIN, 12, "mg/dL"))
     node.send(first, oru(obx(BILIRUBIN, 1.2, "mg/dL", "C"), taken="202603040800", sent="202603041300"), first)
-    assert [(found.value, found.when) for found in node.held()] == [(1.2, "2026-03-04 08:00")]
-    node.send(oru(obx(BILIRUBIN, '""', status="W"), sent="202603041400"), first)
+    assert [(found.value, found.when) for found in node.held() if found.value] == [(1.2, "2026-03-04 08:00")]
+    node.send(oru(obx(BILIRUBIN, '""', status="W"), taken="202603040800", sent="202603041400"), first)
     assert node.shown() == {"bilirubin": "not used: cancelled"}
     node.send(
         labs_oru(order="8"), labs_oru(order="88"), oru(order="8", taken="202603040700" + "|" * 18 + "X")
@@ -111,6 +110,44 @@ def test_a_diagnosis_that_each_update_repeats_grows_no_younger(node):
     for day in ("20260101", "20260304"):
         node.send(message("ADT^A08", "DG1|1||K65.2^^I10", sent=f"{day}1200"))
     assert [found.when for found in node.held()] == ["2026-01-01 12:00"]
+
+
+def usable(node):
+    return sorted((found.when, found.value) for found in node.held() if found.value is not None)
+
+
+def test_a_standing_order_keeps_each_draw_and_a_correction_finds_its_own(node):
+    draws = [oru(obx("6301-6", value), taken=f"2026030{day}") for day, value in ((4, 2), (5, 3))]
+    node.send(*draws, oru(obx("6301-6", 4, status="C"), taken="20260305").replace(b"PANEL", b"INR"))
+    assert usable(node) == [("2026-03-04", 2), ("2026-03-05", 4)]
+    node.send(message("ORU^R01", "OBR|1||7|AMMONIA" + "|" * 21 + "X"))
+    assert len(usable(node)) == 2
+
+
+def test_later_words_about_a_stay_leave_the_earlier_ones_their_dates(node):
+    visit = "PV1|1|I" + "|" * 17 + "V1"
+    node.send(
+        *(message("ADT^A08", visit, f"DG1|1||K76.82||{day}") for day in ("20260302", "20260314", "2019"))
+    )
+    node.send(
+        *(
+            message("ADT^A08", visit, obx("peritonitis", v), sent=t)
+            for v, t in (("N", "20260304"), ("Y", "20260313"))
+        )
+    )
+    node.send(message("ADT^A08", obx("K70.31^^I10", "N"), "DG1|1||I85.0||2026"))
+    assert usable(node) == [
+        ("2019-12-31", 1),
+        ("2026-03-02", 1),
+        ("2026-03-04", 0),
+        ("2026-03-13", 1),
+        ("2026-03-14", 1),
+    ]
+
+
+def test_the_zone_of_msh_7_holds_for_the_whole_message(node):
+    node.send(oru(obx("6301-6", 2), sent="202603041200+0900"))
+    assert node.held()[0].time == datetime(2026, 3, 3, 22, tzinfo=UTC)
 
 
 def test_each_result_goes_to_its_own_pid_and_never_to_an_account_number(node):

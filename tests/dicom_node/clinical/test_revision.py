@@ -1,40 +1,27 @@
-"""Store, dispatcher and reviser together on SQLite, with outlines that are looked up."""
+"""What comes after a study's first report."""
 
-import io
 import shutil
 import socket
-import threading
-from dataclasses import dataclass
+import zipfile
 from itertools import count
 
 import numpy as np
 import pytest
-from pydicom import dcmread
 
-from analysis.outliners import NetworkOutliner
-from dicom_node.answer import answer_study
 from dicom_node.clinical.acknowledgement import Receiver
-from dicom_node.clinical.codes import Codes
-from dicom_node.clock import DAY, local_time
+from dicom_node.clock import DAY
 from dicom_node.config import Config
-from dicom_node.intake.reception import Reception
-from dicom_node.intake.source import Source
 from dicom_node.operations import jobs, refetch
-from dicom_node.operations.clinical import strike_value
+from dicom_node.operations.clinical import strike_value, unmerge
 from dicom_node.operations.erase import erase, holdings_of
 from dicom_node.results.written import Kind
-from dicom_node.service.dispatcher import Dispatcher
 from dicom_node.service.drop_folder import DropFolder
-from dicom_node.service.enquirer import Enquirer
-from dicom_node.service.retention import Retention
-from dicom_node.service.reviser import Reviser
-from dicom_node.store.deliveries import Stage
 from dicom_node.store.folders import safe_name
 from dicom_node.store.shelf import Shelf
 from dicom_node.store.store import open_store
 from tests.support import outside
+from tests.support.bench import CODES, MODEL, SLICES, Bench
 from tests.support.clinical import (
-    FULL_MODEL,
     WOMAN,
     Fhir,
     fhir_resources,
@@ -47,77 +34,7 @@ from tests.support.clinical import (
 )
 from tests.support.node import write_config
 from tests.support.reports import edited, numbers, words
-from tests.support.scans import KnownLabels, phantom, slices_of
-
-CODES = Codes.load(None)
-SLICES = slices_of(**WOMAN)
-MEAN_ONLY = {
-    name: predictor.model_copy(update={"terms": predictor.terms[:1] + predictor.terms[3:]})
-    for name, predictor in FULL_MODEL.predictors.items()
-}
-MODEL = FULL_MODEL.model_copy(update=MEAN_ONLY)
-
-
-@dataclass
-class Bench:
-    folder: object
-    now: float = 1.8e9
-    analyses: int = 0
-
-    def run(self, request):
-        engine = KnownLabels(phantom().labels)
-        outcome = answer_study(request, self.store.config, NetworkOutliner(engine), local_time(self.now))
-        self.analyses += bool(engine.calls)
-        return outcome
-
-    def scan(self, datasets=SLICES, indications=()):
-        reception, source = Reception(self.store), Source("PACS", lambda: False, indications)
-        for dataset in datasets:
-            dataset.save_as(content := io.BytesIO(), enforce_file_format=True)
-            reception.receive(content.getvalue(), source)
-        self.now += 1
-        reception.queue_ready()
-        Dispatcher(self.store, self).handle(job := self.store.studies.claim())
-        return self.settle(job.study)
-
-    def tell(self, *blocks):
-        for block in blocks:
-            assert b"MSA|AA" in Receiver(CODES, self.store.observations.keep).answer(block, "here", [None])
-        return self.settle()
-
-    def settle(self, job=1, seconds=31):
-        self.now += seconds
-        Reviser(self.store).revise_due()
-        assert not self.store.studies.due_for_review()
-        return self.store.results.latest(job)
-
-    def ask(self, fhir, **more):
-        clinical = {"fhir": fhir | more}
-        settings = Config.read(write_config(self.folder, clinical=clinical)).clinical.fhir
-        self.now += settings.poll_seconds
-        Enquirer(self.store, settings, CODES, threading.Event()).ask_due()
-        return self.settle()
-
-    def path(self, kind, job=1):
-        return self.store.folder.result(job, self.store.results.latest(job).version) / kind.file_name
-
-    def object(self, kind, job=1):
-        return dcmread(self.path(kind, job))
-
-    def deliver(self):
-        due = self.store.deliveries.due("pacs")
-        for delivery in due:
-            assert (
-                self.store.folder.result(delivery.study, delivery.version) / delivery.kind.file_name
-            ).exists()
-            self.store.deliveries.close(delivery, Stage.DELIVERED)
-        return sorted(delivery.kind.name for delivery in due)
-
-    def age(self, days):
-        self.deliver()
-        self.now += days * DAY
-        Retention(self.store).sweep()
-        Retention(self.store).sweep_clinical()
+from tests.support.scans import slices_of
 
 
 @pytest.fixture(scope="module")
@@ -183,13 +100,15 @@ def test_each_source_in_either_unit_system_gives_the_same_result(benches):
         (drop := by_sheet.folder / "drop").mkdir()
         (drop / "today.CSV").write_text(sheet_text(system))
         (drop / "wrong.csv").write_text(sheet_text(system).replace("mg/dL", "?").replace("g/L", "?"))
+        with zipfile.ZipFile(drop / "damaged.xlsx", "w") as book:
+            book.writestr("[Content_Types].xml", "<")
         folder = DropFolder(by_sheet.store, drop, CODES)
         for _ in range(2):
             assert by_sheet.settle().version == 1
             folder.take_files()
         said.add(by_sheet.settle().substance)
-        assert "the unit is missing" in next(drop.glob("refused/*/*.problems")).read_text()
-        assert len(list(drop.glob("*/*/*"))) == 3
+        assert "the unit is missing" in next(drop.glob("refused/*/*wrong.csv.problems")).read_text()
+        assert len(list(drop.glob("*/*/*"))) == 5
     (only,) = said
     assert '"predictor":"integrated"' in only
 
@@ -201,7 +120,7 @@ def test_each_source_in_either_unit_system_gives_the_same_result(benches):
         [labs_oru(pid="SECRETID77||||19660102|F"), flags_adt(pid="SECRETID77||||19660101|M")],
         [labs_oru(pid="SECRETID77^^^ELSEWHERE")],
         [labs_oru(taken="20260224"), labs_oru(order="8", taken="202603061000")],
-        [oru(obx("2160-0^^LN", 2.8, "mg"), obx("2160-0^^LN", 2.8))],
+        [oru(obx("2160-0^^LN", 2.8, "mg"), obx("1975-2^^LN", 12))],
     ],
     ids=["other ID", "other birth date or sex", "other issuer", "stale or late", "unknown unit"],
 )
@@ -224,11 +143,24 @@ def test_data_that_contradicts_the_indication_beats_the_route(bench):
 
 
 def test_a_merge_brings_the_other_ids_data_and_erasure_takes_both(bench):
-    assert bench.tell(labs_oru(pid="TEMP"), flags_adt(pid="TEMP"), labs_oru(pid="SOMEBODY")).version == 1
+    assert (
+        bench.tell(
+            labs_oru(pid="TEMP^^^^MR~REGIONAL^^^STATE^PI"), flags_adt(pid="TEMP"), labs_oru(pid="SOMEBODY")
+        ).version
+        == 1
+    )
     assert bench.tell(message("ADT^A40", "MRG|TEMP")).risks[0].predictor == "integrated"
+    unmerge(bench.store, "SECRETID77", "somebody")
+    assert bench.settle().risks[0].probability is None
+    bench.tell(message("ADT^A40", "MRG|TEMP"))
     erase(bench.store, holdings_of(bench.store, "SECRETID77", None), "somebody")
     stored = b"".join(path.read_bytes() for path in bench.store.folder.root.rglob("*") if path.is_file())
-    assert [name in stored for name in (b"SECRETID77", b"TEMP", b"SOMEBODY")] == [False, False, True]
+    assert [name in stored for name in (b"SECRETID77", b"TEMP", b"REGIONAL", b"SOMEBODY")] == [
+        False,
+        False,
+        False,
+        True,
+    ]
 
 
 def test_a_late_correction_keeps_the_values_that_retention_has_deleted(bench):
@@ -299,6 +231,9 @@ def test_an_earlier_study_shows_the_change_whichever_came_first(bench):
 def test_corrected_outlines_are_measured_and_scored_and_outlive_the_images(bench):
     before, original = bench.scan(indications=("he",)), bench.object(Kind.SEG)
     assert bench.scan([edited(original, keep=1)[0]]).version == before.version  # a copy under a new UID
+    resaved, _ = edited(original, keep=1)
+    del resaved.ImageComments
+    assert bench.scan([resaved]).version == before.version
     seg, volume = edited(original)
     after = bench.scan([seg])
     assert after.measurements[0].volume_ml == pytest.approx(volume)
@@ -309,6 +244,8 @@ def test_corrected_outlines_are_measured_and_scored_and_outlive_the_images(bench
     assert bench.tell(flags_adt()).version == after.version + 1
     bench.age(40)
     assert bench.scan().version == after.version + 1
+    seg, volume = edited(original, keep=0.7)  # with the same content time as the first
+    assert bench.scan([seg]).measurements[0].volume_ml == pytest.approx(volume)
 
 
 def test_outlines_that_cannot_be_used_are_answered_with_the_reason(bench):
@@ -321,6 +258,9 @@ def test_outlines_that_cannot_be_used_are_answered_with_the_reason(bench):
     after = bench.scan([edited(original, keep=0.05)[0]])
     assert (after.version, after.findings, bench.analyses) == (2, before.findings, 0)
     assert "were not applied: the liver" in words(bench.object(Kind.SR))
+    renamed, _ = edited(original)
+    renamed.SegmentSequence[0].SegmentLabel = "Liver corrected"
+    assert bench.scan([renamed]).unapplied == "a segment was renamed; call it just 'Liver'"
 
 
 def test_the_ct_is_fetched_again_or_the_report_says_why_not(bench, monkeypatch):

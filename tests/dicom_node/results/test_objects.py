@@ -202,7 +202,9 @@ def test_any_test_material_marks_every_object(tmp_path, source):
 def test_extremes_of_wording(done):
     assert [percent(p) for p in (0.004, 0.0101, 0.5, 0.996)] == ["<1%", "1%", "50%", ">99%"]
     old = (
-        done[1].succeeding(done[1], done[1].created).replaces.model_copy(update={"version": 11, "created": done[1].created + timedelta(1)})
+        done[1]
+        .succeeding(done[1], done[1].created)
+        .replaces.model_copy(update={"version": 11, "created": done[1].created + timedelta(1)})
     )
     description = series_description(done[1].model_copy(update={"version": 12, "replaces": old}), "summary")
     assert description.endswith("v12 replaces v11 of 2026-03-05 09:30")

@@ -35,6 +35,11 @@ def test_a_sheet_as_people_type_it(tmp_path, text):
     assert read(tmp_path, text) == EXPECTED
 
 
+@pytest.mark.parametrize("cell", ["90 10³/µL", "90 10^9/L", "90x10E9/l", "90 000 /uL"])
+def test_a_unit_that_starts_with_digits(tmp_path, cell):
+    assert read(tmp_path, f"id;date;plt\n1;2026-03-04;{cell}") == {("1", "2026-03-04", "platelets", "", 90)}
+
+
 def test_a_workbook(tmp_path):
     book = Workbook()
     for row in (
@@ -59,6 +64,12 @@ def test_a_workbook(tmp_path):
         ("id,date,inr\n1,2026-03-04,2\n1,2026-03-04,3", "row 3, column inr: a second, different INR"),
         ("id;date;ast (U/L)\n1;2026-03-04;1.200", "could be 1.2 or 1200"),
         ("id,date,potassium\n1,2026-03-04,4", "no value that Hepanode knows"),
+        ("ID,MRN,date,inr\n1,77,2026-03-04,2", "ID or MRN could be patient_id"),
+        ("id,date,Ascites (Child-Pugh points),HE (at 2 years)\n1,2026-03-04,1,1", "no value that"),
+        ("id,date,name,value,unit,specimen\n1,2026-03-04,albumin,9,g/L,ascitic fluid", "no value that"),
+        ("id,date,name,value,status\n1,2026-03-04,inr,2,doubtful", "not final, preliminary or"),
+        ("id,date,time,inr\n1,2026-03-04,08:00-09:00,2", "not a time of day"),
+        ("id,date,bilirubin (umol/L)\n1,2026-03-04,12 15", "'15' is unknown"),
         ("id,inr\n1,2", "a patient_id and a date column"),
     ],
 )
