@@ -30,7 +30,7 @@ SEARCHES = {
     "state and dates": {"state": "answered", "from": "2000-01-01", "to": "2000-01-02"},
     "undelivered": {"state": "undelivered"},
 }
-PAGES = (
+PAGES: tuple[str, ...] = (
     "/",
     "/studies?state=",
     "/studies?state=answered",

@@ -3,41 +3,44 @@
 import re
 from dataclasses import dataclass
 from datetime import date, datetime
-from typing import Any
 
-import hl7
+from hl7 import parse_datetime
+from hl7.util import unescape
 
 from analysis.errors import Declined
 
 HEADER = re.compile(r"MSH([^\w\s])([^\w\s]{4,5})\1")
 TIME = re.compile(r"(\d{8})(\d\d(\d\d(\d\d(\.\d+)?)?)?)?([+-]\d{4})?")
 CHARACTER_SETS = {f"8859/{n}": f"iso8859-{n}" for n in (*range(1, 10), 15)} | {"GB 18030-2000": "gb18030"}
-MOST_SEGMENTS, MOST_SEPARATORS = 10_000, 500_000
+MOST_SEGMENTS, MOST_FIELDS = 10_000, 500_000
 
 
 @dataclass(frozen=True)
 class Segment:
-    """`zone` is MSH-7's offset, which holds for each time that has none."""
+    """Only the fields that are asked for are taken apart: `hl7.parse` would cost two thirds of the listener's time.
 
-    fields: Any
+    `separators` and `esc` are as `hl7.util.unescape` wants them. `zone` is MSH-7's offset, for times without one.
+    """
+
+    fields: list[str]
+    separators: str
+    esc: str
     zone: str = ""
 
     @property
     def name(self) -> str:
-        return str(self.fields[0])
+        return self.fields[0]
 
     def get(self, field: int, component: int = 1, *, repeat: int = 1, part: int = 1) -> str:
-        # python-hl7 would expand a formatting command such as \.sp999999999\ to that many characters.
-        if field >= len(self.fields) or f"{self.fields.esc}." in str(self.fields[field]):
-            return ""
-        try:
-            value: str = self.fields.extract_field(1, field, repeat, component, part).strip()
-        except (IndexError, ValueError):
-            return ""
-        return "" if value == '""' else value
+        value = self.fields[field] if field < len(self.fields) else ""
+        for separator, place in zip(self.separators[2:], (repeat, component, part), strict=True):
+            pieces = value.split(separator, place)
+            value = pieces[place - 1] if place <= len(pieces) else ""
+        # A formatting command such as \.sp999999999\ would be expanded to that many characters.
+        return "" if value == '""' or f"{self.esc}." in value else str(unescape(self, value)).strip()
 
     def repeats(self, field: int) -> range:
-        return range(1, len(self.fields[field]) + 1 if field < len(self.fields) else 1)
+        return range(1, self.fields[field].count(self.separators[2]) + 2 if field < len(self.fields) else 1)
 
     def codings(self, field: int) -> list[tuple[str, str]]:
         """The code and the alternate code of a CE or CWE, each with its system."""
@@ -52,7 +55,7 @@ class Segment:
                         raise ValueError
                     whole_day = match[2] is None
                     stated = match[1] if whole_day else value + self.zone * (not match[6])
-                    return hl7.parse_datetime(stated).astimezone(), whole_day
+                    return parse_datetime(stated).astimezone(), whole_day
                 except (ValueError, OverflowError) as error:
                     raise Declined(f"{self.name}-{field} is not a date as YYYYMMDD[HHMM]") from error
         return None
@@ -72,21 +75,19 @@ def parse(block: bytes) -> list[Segment]:
     if not (header := HEADER.match(first)) or len({header[1], *header[2]}) <= len(header[2]):
         raise Declined("the message does not begin with an MSH segment and its separators")
     declared = (first.split(header[1]) + [""] * 18)[17].strip()
-    lines = re.split(
-        r"[\r\n]+" if b"\r" not in start.rstrip() else r"\r\n?",
-        start.decode(CHARACTER_SETS.get(declared, "utf-8"), "replace"),
-    )
-    if (
-        len(lines) > MOST_SEGMENTS
-        or sum(map(start.count, (header[1] + header[2]).encode("latin-1"))) > MOST_SEPARATORS
-    ):
-        raise Declined(f"the message has over {MOST_SEGMENTS:,} segments or {MOST_SEPARATORS:,} fields")
+    text = start.decode(CHARACTER_SETS.get(declared, "utf-8"), "replace")
+    lines = re.split(r"\r\n?" if "\r" in text.rstrip() else r"[\r\n]+", text)
+    if len(lines) > MOST_SEGMENTS or text.count(header[1]) > MOST_FIELDS:
+        raise Declined(f"the message has over {MOST_SEGMENTS:,} segments or {MOST_FIELDS:,} fields")
     lines = [line.strip() for line in lines if line.strip()]
     for number, line in enumerate(lines, 1):
         if not re.match(rf"[A-Z][A-Z0-9]{{2}}({re.escape(header[1])}|$)", line):
             raise Declined(f"line {number} is not a segment")
         if number > 1 and line.startswith("MSH"):
             raise Declined("the block holds more than one message")
-    parsed = hl7.parse("\r".join(line for line in lines if len(line) > 3))
-    sent = TIME.fullmatch(Segment(parsed[0]).get(7))
-    return [Segment(fields, (sent and sent[6]) or "") for fields in parsed]
+    between, (component, repeat, escape, part) = header[1], header[2][:4]
+    notation = f"\r{between}{repeat}{component}{part}", escape
+    rows = [line.split(between) for line in lines]
+    rows[0].insert(1, between)  # MSH-1 is the separator itself
+    sent = TIME.fullmatch(Segment(rows[0], *notation).get(7))
+    return [Segment(fields, *notation, (sent and sent[6]) or "") for fields in rows]

@@ -1,5 +1,6 @@
 """Starting and stopping the node's parts in the right order."""
 
+import gc
 import logging
 import signal
 import sqlite3
@@ -72,6 +73,7 @@ def running(config: Config, clock: Clock) -> Iterator[None]:
             log.info("The console is at %s", config.console.url)
         sources = parts.enter_context(clinical_sources(store, dispatcher.stopping))
         runner.prepare()
+        gc.freeze()  # or each full collection would walk all the libraries, and stall everything for 80 ms
         analysis.start()
         parts.callback(_stop_analysis, dispatcher, analysis, 0)
 

@@ -47,7 +47,7 @@ def recent_risks(database: Database, model: str) -> list[tuple[Risk, dict[str, f
         *(f'$.features."{model}"', 2 * RECENT_STUDIES),
     )
     return [
-        (Risk.model_validate(risk), json.loads(features))
+        (Risk.model_validate(risk | {"contributions": ()}), json.loads(features))
         for risks, features in [row for row in rows if row[1]][:RECENT_STUDIES]
         for risk in json.loads(risks)
         if risk["model"] and risk["model"]["name"] == model

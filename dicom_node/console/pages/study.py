@@ -16,7 +16,7 @@ from dicom_node.results.codes import COLOURS
 from dicom_node.results.slices import LAYERS, count_slices, read_slice
 from dicom_node.results.written import RESULT_FILE, SLICES_FILE, Kind
 from dicom_node.store.audit import Action
-from dicom_node.store.overview import patient_of, show_job, timeline
+from dicom_node.store.overview import delivery_state, patient_of, show_job, timeline
 from models.clinical.facts import FACTS
 from models.recipes import RECIPES
 
@@ -42,6 +42,7 @@ def study(job: Number, visit: Viewer) -> Response:
             n: {name: word for name, word in DOWNLOADS.items() if (f / name).exists()}
             for n, f in folders.items()
         },
+        delivery=delivery_state(store.database, job),
         events=timeline(store.database, job),
         indications=json.loads(indications),
         under_review=review is not None and result is not None,
