@@ -85,7 +85,7 @@ def parse(block: bytes) -> list[Segment]:
             raise Declined(f"line {number} is not a segment")
         if number > 1 and line.startswith("MSH"):
             raise Declined("the block holds more than one message")
-    between, (component, repeat, escape, part) = header[1], header[2][:4]
+    between, (component, repeat, escape, part) = header[1], list(header[2][:4])
     notation = f"\r{between}{repeat}{component}{part}", escape
     rows = [line.split(between) for line in lines]
     rows[0].insert(1, between)  # MSH-1 is the separator itself
