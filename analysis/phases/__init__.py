@@ -1,0 +1,1 @@
+"""Contrast phases: telling them apart, and laying one over another."""
