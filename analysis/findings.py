@@ -24,6 +24,8 @@ class Method(Plain):
 
     settings: Settings = Settings(spacing=1.0)
     without_gas: bool = False
+    # Whether the region that the paper drew by hand was drawn, or was the automatic stand-in.
+    drawn: bool = False
     region_rule: int = REGION_RULE
     box_rule: int = BOX_RULE
     weights: str | None = None

@@ -8,9 +8,12 @@ from pydantic import PositiveFloat
 
 from analysis.findings import Method
 from analysis.plain import Plain
+from analysis.protocol import UNENHANCED_ABDOMEN
 from analysis.radiomics.settings import Settings
-from models.bundle import Bundle, Predictor, Share, Term, Validation, Words
-from models.feature_names import all_features, known_feature
+from models.bundle import Bundle
+from models.feature_names import known_feature
+from models.predictors.logistic import Predictor
+from models.predictors.terms import Share, Term, Validation, Words
 from models.recipes.he import HE
 from models.tables.numbers import Numbers
 from models.tables.sheet import Sheet, key, read_sheet
@@ -105,6 +108,6 @@ def _number(sheet: Sheet, numbers: Numbers, row: int, column: int, problems: lis
 
 
 def _unknown(name: str) -> str:
-    close = difflib.get_close_matches(name, all_features(), n=1)
+    close = difflib.get_close_matches(name, UNENHANCED_ABDOMEN.features, n=1)
     example = f"did you mean {close[0]}?" if close else "names look like liver.original_firstorder_Mean"
     return f"'{name}' is not a feature that Hepanode measures; {example}"

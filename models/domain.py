@@ -9,7 +9,7 @@ from analysis.plain import Plain
 from models.feature_names import in_words
 
 if TYPE_CHECKING:
-    from models.bundle import Term
+    from models.predictors.terms import Term
 
 # A feature is far out beyond its 1st or 99th training percentile by this share of the range between them.
 BEYOND_RANGE = 0.5

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from models.bundle import PERCENTILES, Bundle, Term
+from models.bundle import PERCENTILES, Bundle
 from models.domain import FAR
 from models.feature_names import in_words
+from models.predictors.terms import Term
 from models.risk import Risk
 
 LEAST_SCANS = 20
@@ -48,7 +49,7 @@ def measure_drift(bundle: Bundle, recent: Sequence[tuple[Risk, Mapping[str, floa
         return None
     # Scans that were too far to score are the drift itself, so they stay in. Those with a fault do not.
     sound = [features for risk, features in meant if all(why.startswith(FAR) for why in risk.withheld)]
-    scores = [bundle.radiomics.probability(features) for features in sound]
+    scores = [bundle.imaging_score(features) for features in sound]
     cuts = statistics.quantiles(scores, n=100, method="inclusive") if len(scores) > 1 else None
     reasons = Counter(why.partition(" (")[0] for risk, _ in meant for why in risk.withheld)
     shifts = filter(None, (_shift(term, sound) for term in bundle.radiomics.terms))

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.errors import Declined
-from models.bundle import RADIOMICS, Bundle, Predictor, Seen
+from models.bundle import RADIOMICS, Bundle, Seen
 from models.cohort.development import LEAST_EVENTS, check_comparable, check_enough, smaller_group
 from models.cohort.table import Table
 from models.learning.recalibration import recalibrated
 from models.performance import LEAST_PER_GROUP, Predictions
+from models.predictors.logistic import Predictor
 from models.statistics.calibration import log_odds
 
 
@@ -20,12 +21,10 @@ class Evaluated:
     predictions: Predictions
 
 
-def evaluate(bundle: Bundle, table: Table) -> Evaluated:
+def new_patients(bundle: Bundle, table: Table) -> Table:
     """Scans that the model was trained on are left out, since they would flatter it."""
-    flags = tuple(bundle.about.flags)
-    table = replace(table, cohort=replace(table.cohort, flag_names=flags))
-    needed = [term.feature for predictor in bundle.predictors.values() for term in predictor.terms]
-    check_comparable(table, needed, bundle.method)
+    table = replace(table, cohort=replace(table.cohort, flag_names=bundle.about.flags))
+    check_comparable(table, bundle.features, bundle.method)
     if bundle.seen and all(map(table.cohort.has, bundle.seen.features)):
         new = ~np.isin(table.cohort.digests(bundle.seen.features), bundle.seen.digests)
         if not new.any():
@@ -33,9 +32,14 @@ def evaluate(bundle: Bundle, table: Table) -> Evaluated:
                 f"the model was trained on every patient of {table.path}; give a table of new ones"
             )
         table = table.only(new, "the model was trained on this scan")
+    return table
+
+
+def evaluate(bundle: Bundle, table: Table) -> Evaluated:
+    table = new_patients(bundle, table)
     check_enough(table.cohort, str(table.path), LEAST_PER_GROUP)
     return Evaluated(
-        bundle, table, Predictions.of("New patients", table.cohort, bundle.predictors, bundle.domain)
+        bundle, table, Predictions.of("New patients", table.cohort, bundle.logistic, bundle.domain)
     )
 
 
@@ -58,7 +62,7 @@ def recalibrate(evaluated: Evaluated) -> Bundle:
         )
 
     made, count = evaluated.table.made_with, len(predictions.cohort)
-    changes = {model: local(model, predictor) for model, predictor in bundle.predictors.items()}
+    changes = {model: local(model, predictor) for model, predictor in bundle.logistic.items()}
     note = f"From {bundle.name}, by an intercept and a slope fitted to {count} patients."
     cohort, before = predictions.cohort, bundle.seen
     comparable = before is not None and all(map(cohort.has, before.features))
@@ -68,7 +72,7 @@ def recalibrate(evaluated: Evaluated) -> Bundle:
     return bundle.model_copy(
         update={
             **changes,
-            "reference": predictions.reference(changes[RADIOMICS] or bundle.radiomics),
+            "reference": predictions.reference(changes[RADIOMICS] or bundle.logistic["radiomics"]),
             "seen": Seen(features=telling, digests=tuple(sorted({*digests, *cohort.digests(telling)}))),
             "version": bundle.version + 1,
             "source": f"{bundle.source.split(', recalibrated on ')[0][:250]}, recalibrated on {count} patients",

@@ -1,10 +1,11 @@
-"""Features are called `REGION.NAME`. This takes such names apart and puts them into words."""
+"""Features are called `REGION.NAME` or `REGION.PHASE.NAME`. This takes such names apart and puts them into words."""
 
 import re
 from functools import cache
 
-from analysis.radiomics.names import feature_names
 from analysis.regions.names import Region
+from models.clinical.facts import FACTS
+from models.recipes import RECIPES
 
 PLAIN_WORDS = {
     "original_firstorder_Mean": "mean attenuation",
@@ -15,15 +16,10 @@ PLAIN_WORDS = {
 
 
 @cache
-def all_features() -> tuple[str, ...]:
-    """Everything that the node can measure."""
-    return tuple(f"{region}.{name}" for region in Region for name in feature_names(wavelets=True))
-
-
-@cache
 def _by_spelling() -> dict[str, str]:
     # R turns the hyphen of wavelet-LLH into a full stop.
-    return {name.casefold().replace("-", "."): name for name in all_features()}
+    names = (name for recipe in RECIPES.values() for name in recipe.protocol.features)
+    return {name.casefold().replace("-", "."): name for name in names}
 
 
 def known_feature(name: str) -> str | None:
@@ -38,8 +34,15 @@ def region_of(feature: str) -> Region:
 def in_words(feature: str) -> str:
     """For example 'Spleen volume', or 'Liver texture (LLH GLCM joint entropy)'."""
     if known_feature(feature) != feature:
-        return feature
-    organ, name = region_of(feature).words.capitalize(), feature.split(".", 1)[1]
+        words = FACTS[feature].words if feature in FACTS else feature
+        return words[:1].upper() + words[1:] if feature in (*FACTS, "age", "male") else words
+    _, *phase, name = feature.split(".")
+    return _described(region_of(feature).words.capitalize(), name) + "".join(
+        f", {one} phase" for one in phase
+    )
+
+
+def _described(organ: str, name: str) -> str:
     if name in PLAIN_WORDS:
         return f"{organ} {PLAIN_WORDS[name]}"
     image, family, measure = name.split("_")
@@ -48,5 +51,11 @@ def in_words(feature: str) -> str:
     )
     if image == "original" and family in ("shape", "firstorder"):
         return f"{organ} {'shape' if family == 'shape' else 'attenuation'} ({words})"
-    details = [image.partition("-")[2], "" if family == "firstorder" else family.upper(), words]
+    details = [_filter(image), "" if family == "firstorder" else family.upper(), words]
     return f"{organ} texture ({' '.join(filter(None, details))})"
+
+
+def _filter(image: str) -> str:
+    if scale := re.fullmatch(r"log-sigma-(\d+)-0-mm-3D", image):
+        return f"LoG {scale[1]} mm"
+    return image.removeprefix("wavelet-").removeprefix("original")

@@ -8,9 +8,11 @@ from sklearn.metrics import brier_score_loss, confusion_matrix
 
 from analysis.errors import Declined
 from analysis.volume import Array
-from models.bundle import PERCENTILES, Predictor, Reference, Validation
+from models.bundle import PERCENTILES, Reference
 from models.cohort.cohort import Cohort
 from models.domain import Domain, far_from_training
+from models.predictors.logistic import Predictor
+from models.predictors.terms import Validation
 from models.statistics.benefit import idi
 from models.statistics.calibration import RiskGroups, calibration_intercept, calibration_slope
 from models.statistics.estimate import Estimate

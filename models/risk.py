@@ -1,8 +1,9 @@
 """What a model says about one scan."""
 
 from analysis.plain import Plain
-from models.bundle import Validation
 from models.clinical.criteria import Criterion
+from models.predictors.rater import Rating
+from models.predictors.terms import Validation
 
 
 class Contribution(Plain):
@@ -23,17 +24,18 @@ class ModelCard(Plain):
 
 
 class Risk(Plain):
-    """Holds a probability, or else the reasons why it is `withheld`. `model` is None if none is installed."""
+    """Holds a probability or a rating, or else why it is `withheld`. `model` is None if none is installed."""
 
     recipe: str
     outcome: str
     abbreviation: str
-    horizon: str
+    title: str
     population: str
     model: ModelCard | None = None
     # Which of the model's predictors applies: "radiomics", or "integrated" once every flag is known.
     predictor: str | None = None
     probability: float | None = None
+    rating: Rating | None = None
     interval: tuple[float, float] | None = None
     withheld: tuple[str, ...] = ()
     contributions: tuple[Contribution, ...] = ()

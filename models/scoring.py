@@ -4,13 +4,15 @@ from collections.abc import Mapping, Sequence
 
 from analysis.findings import BOX_RULE, SUPPLIED, Findings
 from analysis.regions.names import REGION_RULE
-from models.bundle import INTEGRATED, RADIOMICS, Bundle, Term
-from models.clinical.baseline import Baseline
+from models.bundle import INTEGRATED, RADIOMICS, AnyPredictor, Bundle, imaging_terms
+from models.clinical.baseline import CLINICAL_INPUTS, Baseline
 from models.clinical.criteria import ADULT, Criterion, check, defines_population
 from models.clinical.facts import FACTS
 from models.clinical.scores import ADULT_YEARS
 from models.domain import Conditions, far_from_training
 from models.feature_names import in_words, region_of
+from models.predictors.logistic import Predictor
+from models.predictors.terms import Term
 from models.recipes.recipe import Recipe
 from models.risk import Contribution, ModelCard, Risk
 
@@ -43,7 +45,7 @@ def score(
         name=bundle.name,
         source=bundle.source,
         test_only=bundle.test_only,
-        threshold=predictor.threshold,
+        threshold=predictor.threshold if isinstance(predictor, Predictor) else None,
         validation=predictor.validation,
     )
     inputs = [found.fact for found in checks.values() if found.fact]
@@ -51,7 +53,7 @@ def score(
         update={"model": card, "indication": indication, "criteria": criteria, "inputs": tuple(inputs)}
     )
 
-    imaging = bundle.imaging_terms(predictor)
+    imaging = imaging_terms(predictor)
     withheld += scan_objections(findings) + _method_objections(bundle, findings)
     withheld += _region_objections(bundle.about, imaging, findings, features)
     if not withheld:  # a cut or wrong outline would also look unusual, which adds nothing to its reason
@@ -59,40 +61,60 @@ def score(
     if withheld:
         return risk.model_copy(update={"withheld": tuple(dict.fromkeys(withheld))})
 
-    flags = {flag: known.values[flag] for flag in bundle.about.flags if name == INTEGRATED}
-    values = {**features, **{flag: found.value or 0 for flag, found in flags.items()}}
-    words = {flag: f"{'No ' * (not values[flag])}{FACTS[flag].words}".capitalize() for flag in flags}
-    contributions = [
-        Contribution(
-            feature=term.feature,
-            words=words.get(term.feature) or in_words(term.feature),
-            value=values.get(term.feature),
-            log_odds=term.log_odds(values),
-        )
-        for term in predictor.terms
-    ]
-    if imputed := sorted({region_of(c.feature).words for c in contributions if c.value is None}):
+    clinical = {need: known.number(need) or 0 for need in _clinical_inputs(predictor)}
+    values = {**features, **clinical}
+    if imputed := sorted({region_of(term.feature).words for term in imaging if term.feature not in values}):
         notes.append(f"Not found or not measurable, so taken as the training average: {', '.join(imputed)}.")
-    return risk.model_copy(
-        update={
-            "predictor": name,
-            "probability": predictor.probability(values),
-            "interval": predictor.interval(values),
-            "contributions": tuple(sorted(contributions, key=lambda c: -abs(c.log_odds))),
-            "inputs": (*inputs, *flags),
-            "notes": tuple(notes),
-        }
+    used = (*inputs, *(need for need in clinical if need in FACTS))
+    answer = (
+        _probability(predictor, values)
+        if isinstance(predictor, Predictor)
+        else {"rating": predictor.rate(values, bundle.file)}
     )
+    return risk.model_copy(update={"predictor": name, "inputs": used, "notes": tuple(notes), **answer})
+
+
+def is_meant_for(bundle: Bundle, indication: str | None, known: Baseline) -> bool:
+    """Whether the indication is confirmed, and nothing contradicts it."""
+    criteria = {words: check(words, known).state for words in (ADULT, *bundle.criteria)}
+    return _population(bundle, criteria, indication)[0] is not None
+
+
+def _probability(predictor: Predictor, values: Mapping[str, float]) -> dict[str, object]:
+    def words(name: str) -> str:
+        return f"No {FACTS[name].words}" if name in FACTS and not values[name] else in_words(name)
+
+    contributions = (
+        Contribution(
+            feature=t.feature,
+            words=words(t.feature),
+            value=values.get(t.feature),
+            log_odds=t.log_odds(values),
+        )
+        for t in predictor.terms
+    )
+    return {
+        "probability": predictor.probability(values),
+        "interval": predictor.interval(values),
+        "contributions": tuple(sorted(contributions, key=lambda c: -abs(c.log_odds))),
+    }
+
+
+def _clinical_inputs(predictor: AnyPredictor) -> list[str]:
+    return [term.feature for term in predictor.terms if term.feature in CLINICAL_INPUTS]
 
 
 def _choose_predictor(bundle: Bundle, known: Baseline) -> tuple[str, list[str]]:
     """Its name, and what the report says about the choice."""
+    if bundle.integrated is None and not bundle.about.clinical:
+        return RADIOMICS, []
     if bundle.integrated is None:
         why = "this model takes no clinical data"
     elif (tested := bundle.integrated.validation) and not tested.beats_chance:
         why = "with clinical data, this model is not shown to be better than chance"
-    elif missing := [FACTS[flag].words for flag in bundle.about.flags if known.flag(flag) is None]:
-        why = f"not known for the time of the scan: {', '.join(missing)}"
+    elif missing := [name for name in _clinical_inputs(bundle.integrated) if known.number(name) is None]:
+        listed = (FACTS[name].words if name in FACTS else name.replace("male", "sex") for name in missing)
+        why = f"not known for the time of the scan: {', '.join(listed)}"
     else:
         return INTEGRATED, []
     return RADIOMICS, [f"From the images alone; {why}."]
@@ -123,7 +145,7 @@ def _blank(recipe: Recipe, population: str) -> Risk:
         recipe=recipe.name,
         outcome=recipe.outcome,
         abbreviation=recipe.abbreviation,
-        horizon=recipe.horizon,
+        title=recipe.title,
         population=population,
     )
 

@@ -1,25 +1,23 @@
 """Training a logistic recipe: the nested validation, the paper's split, and the model that is deployed."""
 
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.model_selection import train_test_split
 
-from analysis.findings import Method
 from analysis.threads import thread_pool
-from models.bundle import CLINICAL, INTEGRATED, RADIOMICS, Bundle, Predictor, Seen
+from models.assembly import assemble
+from models.bundle import CLINICAL, INTEGRATED, RADIOMICS, Bundle
 from models.cohort.cohort import Cohort
 from models.cohort.development import LEAST_EVENTS, Development, check_enough, smaller_group
 from models.learning import nested
 from models.learning.fitting import INNER_FOLDS, Fitted, fit_models
 from models.learning.options import Integration, Learner, Options
 from models.performance import Predictions
-from models.recipes.recipe import Recipe
+from models.predictors.logistic import Predictor
+from models.recipes.recipe import Progress, Recipe
 
-# Told how many fits are done, and how many there are.
-Progress = Callable[[int, int], None]
 TEST_SHARE = 0.3
 LEARNER_WORDS = {Learner.PAPER: "the paper's selection", Learner.PENALISED: "the plain LASSO"}
 
@@ -89,27 +87,13 @@ def _bundle(
         tested = performance and performance.as_validation("nested cross-validation")
         return final.predictors[model].model_copy(update={"validation": tested})
 
-    cohort, made = validation.cohort, data.table.made_with
-    telling = cohort.telling_features()
-    phantoms = bool(made and made.phantom)
-    own_criteria = data.criteria is not None or data.population is not None or phantoms
-    return Bundle(
-        recipe=recipe.name,
-        source=f"training on {len(cohort)} {'generated phantoms' if phantoms else 'patients'}",
-        population=data.population or ("generated phantoms" if phantoms else recipe.population),
-        criteria=(data.criteria or ()) if own_criteria else recipe.criteria,
-        # Features of unknown make cannot be tied to the node's, so such a model must not score patients.
-        test_only=made is None or made.test_only,
-        phantoms_only=phantoms,
-        method=made.method if made else Method(),
-        radiomics=validated(RADIOMICS),
-        clinical=validated(CLINICAL) if cohort.flag_names else None,
-        integrated=validated(INTEGRATED) if cohort.flag_names else None,
-        domain=final.domain,
-        reference=validation.reference(final.predictors[RADIOMICS]),
-        seen=Seen(features=telling, digests=tuple(sorted(cohort.digests(telling)))),
-        choices=_choices(recipe, data, options, final, cohort),
+    cohort = validation.cohort
+    models = (RADIOMICS, CLINICAL, INTEGRATED) if cohort.flag_names else (RADIOMICS,)
+    reference, choices = (
+        validation.reference(final.predictors[RADIOMICS]),
+        _choices(recipe, data, options, final, cohort),
     )
+    return assemble(recipe, data, {model: validated(model) for model in models}, reference, choices)
 
 
 def _choices(
@@ -119,7 +103,7 @@ def _choices(
     pairs = 0 if cohort.repeats is None else int(np.isfinite(cohort.repeats).any(axis=1).sum())
     picked = (
         "The paper's selection is taken where its inner cross-validated AUC leads by over one standard error."
-        if options.learner is Learner.AUTO
+        if options.learner == Learner.AUTO
         else "The learner was fixed beforehand."
     )
     choices = {

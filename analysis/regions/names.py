@@ -16,6 +16,9 @@ class Region(StrEnum):
     DUODENUM = "duodenum"
     PERIHEPATIC_SMALL_BOWEL = "perihepatic_small_bowel"
     PERIHEPATIC_COLON = "perihepatic_colon"
+    RIGHT_LOBE_SLICE = "right_lobe_slice"
+    PANCREAS = "pancreas"
+    PERIPANCREATIC_REGION = "peripancreatic_region"
 
     @property
     def number(self) -> int:
@@ -26,3 +29,7 @@ class Region(StrEnum):
     def words(self) -> str:
         """The name as it stands in a sentence."""
         return self.value.replace("portal_splenic", "portal and splenic").replace("_", " ")
+
+
+# Those of an unenhanced abdomen.
+NINE_REGIONS = tuple(Region)[:9]

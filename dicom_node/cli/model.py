@@ -8,6 +8,7 @@ import typer
 from analysis.errors import SetupError
 from dicom_node.cli.options import (
     ConfigFile,
+    Event,
     FeatureTable,
     Id,
     Outcome,
@@ -15,11 +16,13 @@ from dicom_node.cli.options import (
     load_config,
     new_group,
     print_table,
+    recipe_named,
     writing,
 )
 
 if TYPE_CHECKING:
-    from models.evaluation import Evaluated
+    from models.bundle import Bundle
+    from models.cohort.table import Table
 
 ModelDir = Annotated[Path, typer.Argument(metavar="DIR", help="A model bundle.")]
 app = new_group("Import, validate and activate risk models.")
@@ -52,16 +55,16 @@ def activate(
         Path | None, typer.Argument(metavar="DIR", help="A model bundle, or a name from `model list`.")
     ] = None,
     back: Annotated[bool, typer.Option("--back", help="Undo the last activation instead.")] = False,
+    recipe: Annotated[str, typer.Option(metavar="NAME", help="Whose activation --back undoes.")] = "he",
 ) -> None:
     """Copy a bundle into the node's data folder. A running node uses it from its next study."""
     from dicom_node.operations import models as operations
-    from models.recipes.he import HE
 
     if back == (model is not None):
         raise SetupError("Give either a model or --back")
     with writing(config) as (store, actor):
         if model is None:
-            bundle = operations.go_back(store, HE.name, actor)
+            bundle = operations.go_back(store, recipe_named(recipe).name, actor)
         else:
             installed = store.folder.models / model
             bundle = operations.activate(
@@ -78,9 +81,10 @@ def evaluate(
     outcome: Outcome = None,
     time: Time = None,
     id_: Id = None,
+    event: Event = None,
 ) -> None:
     """Validate a model on patients that it was not trained on."""
-    _report(_evaluated(model, table, out, (outcome, time, id_)), out)
+    _report(*_read(model, table, out, (outcome, time, id_, event)), out)
 
 
 @app.command()
@@ -93,20 +97,20 @@ def recalibrate(
     outcome: Outcome = None,
     time: Time = None,
     id_: Id = None,
+    event: Event = None,
 ) -> None:
     """Fit a local intercept and slope, and write the model's next version."""
     from models import evaluation
 
-    evaluated = _evaluated(model, table, out, (outcome, time, id_))
-    bundle = evaluation.recalibrate(evaluated)
+    old, patients = _read(model, table, out, (outcome, time, id_, event))
+    bundle = evaluation.recalibrate(evaluation.evaluate(old, patients))
     typer.echo("Before recalibration:")
-    _report(evaluated, out)
+    _report(old, patients, out)
     bundle.save(out)
     typer.echo(f"Wrote the recalibrated model {bundle.name} to {out}")
 
 
-def _evaluated(model: Path, table: Path, out: Path, columns: tuple[str | None, ...]) -> "Evaluated":
-    from models import evaluation
+def _read(model: Path, table: Path, out: Path, columns: tuple[str | None, ...]) -> tuple["Bundle", "Table"]:
     from models.bundle import Bundle
     from models.cohort.records import ColumnNames
     from models.cohort.table import read_table
@@ -114,15 +118,14 @@ def _evaluated(model: Path, table: Path, out: Path, columns: tuple[str | None, .
     if out.resolve() == model.resolve():
         raise SetupError("--out must not be the model's own folder, whose files would be replaced")
     bundle = Bundle.open(model)
-    return evaluation.evaluate(bundle, read_table(table, bundle.about, ColumnNames(*columns)))
+    return bundle, read_table(table, bundle.about, ColumnNames(*columns))
 
 
-def _report(evaluated: "Evaluated", out: Path) -> None:
+def _report(bundle: "Bundle", table: "Table", out: Path) -> None:
     from models.report.files import write_report
-    from models.report.metrics import of_evaluation
-    from models.report.pages import evaluation_page
 
-    typer.echo("\n".join(write_report(evaluation_page(evaluated), of_evaluation(evaluated), out)))
+    report = bundle.about.evaluate(bundle, table)
+    typer.echo("\n".join(write_report(report.page, report.metrics, out)))
 
 
 @app.command("list")
@@ -138,12 +141,12 @@ def list_(config: ConfigFile) -> None:
             bundle.name,
             "active" if bundle.name in active else "",
             "TEST ONLY" if bundle.test_only else "",
-            f"{bundle.radiomics.validation.auc:.2f}" if bundle.radiomics.validation else "",
+            f"{tested.metric} {tested.auc:.2f}" if (tested := bundle.radiomics.validation) else "",
             bundle.source,
         )
         for bundle in shelf.installed()
     ]
     if rows:
-        print_table(("Model", "State", "Use", "AUC", "Source"), rows)
+        print_table(("Model", "State", "Use", "Validation", "Source"), rows)
     else:
         typer.echo("No model is installed.")

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from dicom_node.config import Config
     from dicom_node.store.database import Database
     from dicom_node.store.store import Store
+    from models.recipes.recipe import Recipe
 
 ConfigFile = Annotated[Path, typer.Option("--config", metavar="FILE", help="The node's config file.")]
 MaybeConfigFile = Annotated[
@@ -26,11 +27,14 @@ WeightsDir = Annotated[
     typer.Option("--weights", metavar="DIR", help="The folder that holds Dataset291_... and the rest."),
 ]
 Image = Annotated[Path, typer.Argument(metavar="IMAGE", help="A DICOM series folder or an image file.")]
-Outcome = Annotated[str | None, typer.Option(metavar="COLUMN", help="The outcome, if not `outcome` or `he`.")]
+Outcome = Annotated[str | None, typer.Option(metavar="COLUMN", help="The outcome, if not `outcome`.")]
 Time = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="The length of follow-up; its name gives the unit.")
 ]
 Id = Annotated[str | None, typer.Option("--id", metavar="COLUMN", help="The patient, if not `patient_id`.")]
+Event = Annotated[
+    str | None, typer.Option(metavar="VALUE", help="The outcome's value for the event, if not yes or 1.")
+]
 FeatureTable = Annotated[Path, typer.Argument(metavar="TABLE", help="Features and outcomes, as CSV or xlsx.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
@@ -136,3 +140,11 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
 def printable(text: str) -> str:
     """Text from a DICOM header must not steer the terminal."""
     return "".join(character if character.isprintable() else " " for character in text)
+
+
+def recipe_named(name: str) -> "Recipe":
+    from models.recipes import RECIPES
+
+    if (recipe := RECIPES.get(name.lower().replace("_", "-"))) is None:
+        raise SetupError(f"There is no recipe '{name}'; there is {', '.join(RECIPES)}")
+    return recipe

@@ -7,17 +7,29 @@ from typing import Annotated
 import typer
 
 from analysis.errors import SetupError
-from dicom_node.cli.options import FeatureTable, Id, Outcome, Time, printable, progress_bar
-from models.learning.options import Integration, Learner, Options
+from dicom_node.cli.options import (
+    Event,
+    FeatureTable,
+    Id,
+    Outcome,
+    Time,
+    printable,
+    progress_bar,
+    recipe_named,
+)
+from models.learning.options import Integration, Options
 
 
 def train(
-    recipe: Annotated[str, typer.Argument(metavar="RECIPE", help="Which model: he.")],
+    recipe: Annotated[
+        str, typer.Argument(metavar="RECIPE", help="he, fibrosis, child-pugh, hcc-survival or pancreatitis.")
+    ],
     table: FeatureTable,
     out: Annotated[Path, typer.Option(metavar="DIR", help="For the model, report.html and metrics.json.")],
     outcome: Outcome = None,
     time: Time = None,
     id_: Id = None,
+    event: Event = None,
     external_centre: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Hold this centre back as the external test.")
     ] = None,
@@ -29,8 +41,15 @@ def train(
         typer.Option(metavar="TABLE", help="Features from second masks.  [default: TABLE-repeats.csv]"),
     ] = None,
     learner: Annotated[
-        Learner, typer.Option(help="The paper's selection, a plain LASSO or the better.")
-    ] = Learner.AUTO,
+        str | None,
+        typer.Option(
+            metavar="NAME", help="For he: auto, paper or penalised. For child-pugh: linear, forest or resnet."
+        ),
+    ] = None,
+    pretrained: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The ResNet's ImageNet weights, if not from the model hub."),
+    ] = None,
     integration: Annotated[
         Integration,
         typer.Option(help="Join the flags to the radiomics score, or to each feature as the paper does."),
@@ -50,13 +69,12 @@ def train(
     from models.cohort.export import repeats_path
     from models.cohort.records import ColumnNames
     from models.cohort.table import read_table, with_repeats
-    from models.recipes import RECIPES
     from models.report.files import write_report
-    from models.report.metrics import of_training
-    from models.report.pages import training_page
 
-    if recipe.lower() not in RECIPES:
-        raise SetupError(f"There is no recipe '{recipe}'; there is {', '.join(RECIPES)}")
+    chosen, named = recipe_named(recipe), ColumnNames(outcome, time, id_, event)
+    learner = (learner or chosen.learners[0]).lower()
+    if learner not in chosen.learners:
+        raise SetupError(f"--learner for {chosen.name} is one of {', '.join(chosen.learners)}")
     if external and external_centre:
         raise SetupError("Give --external or --external-centre, not both")
     if not all(
@@ -64,7 +82,6 @@ def train(
         for words in [population or "-", *(criterion or ())]
     ):
         raise SetupError("--population and --criterion take one line of up to 200 characters")
-    chosen, named = RECIPES[recipe.lower()], ColumnNames(outcome, time, id_)
     patients = read_table(table, chosen, named)
     typer.echo(printable(f"{patients.account} Features: {len(patients.cohort.names):,} columns."))
     if second_masks or repeats_path(table).is_file():
@@ -74,10 +91,17 @@ def train(
         data = by_table(patients, read_table(external, chosen, named))
     data = replace(data, population=population, criteria=tuple(criterion) if criterion else None)
 
-    options = Options(learner=learner, integration=integration, folds=folds, repeats=repeats, seed=seed)
+    options = Options(
+        learner=learner,
+        pretrained=pretrained,
+        integration=integration,
+        folds=folds,
+        repeats=repeats,
+        seed=seed,
+    )
     out.mkdir(parents=True, exist_ok=True)
     with progress_bar("Fitting") as progress:
-        trained = chosen.train(chosen, data, options, progress)
-    lines = write_report(training_page(trained), of_training(trained), out)
-    trained.bundle.save(out)
+        trained = chosen.train(data, options, progress)
+    lines = write_report(trained.page, trained.metrics, out)
+    trained.bundle.save(out, trained.files)
     typer.echo("\n".join([f"Wrote the model {trained.bundle.name} to {out}", *lines]))

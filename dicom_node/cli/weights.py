@@ -95,7 +95,7 @@ def verify(
     )
     if bundle:
         first, second = (
-            bundle.radiomics.probability(
+            bundle.imaging_score(
                 region_features(volume, regions, bundle.features, bundle.method, settings.radiomics.engine)
             )
             for regions in (ours, plain)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from analysis.disk import write_file
 from analysis.findings import Method
+from analysis.protocol import UNENHANCED_ABDOMEN
 from analysis.regions.names import Region
 from dicom_node import __version__
 from dicom_node.cohort.study import Extracted, Measured
@@ -13,7 +14,7 @@ from dicom_node.results.wording import volume
 from models.cohort.export import DICE, SECOND_MASKS, MadeWith, leading_cells, repeats_path, write_table
 from models.cohort.records import Record
 from models.domain import Conditions
-from models.feature_names import all_features
+from models.recipes.he import HE
 from models.report.blocks import render
 
 FEATURES, EXCLUSIONS, CONTACT_SHEET = "features.csv", "exclusions.csv", "masks.html"
@@ -26,7 +27,7 @@ def write_outputs(pairs: Sequence[tuple[Record, Extracted]], method: Method, out
         for cells in leading:
             del cells["follow_up_days"]
     rows = [cells | found.features for cells, (_, found) in zip(leading, included, strict=True)]
-    write_table(out / FEATURES, rows, [*next(iter(leading), ()), *all_features()])
+    write_table(out / FEATURES, rows, [*next(iter(leading), ()), *UNENHANCED_ABDOMEN.features])
 
     repeats = [
         {"study_uid": found.study_uid, SECOND_MASKS: found.repeat.masks, **found.repeat.features}
@@ -36,7 +37,12 @@ def write_outputs(pairs: Sequence[tuple[Record, Extracted]], method: Method, out
     ]
     repeats_path(out / FEATURES).unlink(missing_ok=True)
     if repeats:
-        columns = ["study_uid", SECOND_MASKS, *(DICE + region for region in Region), *all_features()]
+        columns = [
+            "study_uid",
+            SECOND_MASKS,
+            *(DICE + region for region in Region),
+            *UNENHANCED_ABDOMEN.features,
+        ]
         write_table(repeats_path(out / FEATURES), repeats, columns)
 
     exclusions = [
@@ -58,4 +64,4 @@ def _leading(record: Record, found: Measured, method: Method) -> dict[str, objec
     phantom = found.findings.acquisition.phantom
     test_only = phantom or found.findings.origin.test_only
     made = MadeWith(software=f"Hepanode {__version__}", method=method, test_only=test_only, phantom=phantom)
-    return leading_cells(record, found.study_date, Conditions.of(found.findings), made)
+    return leading_cells(HE, record, found.study_date, Conditions.of(found.findings), made)

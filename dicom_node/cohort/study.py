@@ -12,6 +12,7 @@ from analysis.errors import Declined, SetupError
 from analysis.findings import Findings, Method
 from analysis.outliners import Outliner
 from analysis.plain import Plain
+from analysis.protocol import UNENHANCED_ABDOMEN
 from analysis.regions.features import region_features
 from analysis.regions.perturb import perturbed
 from analysis.segmentation.compare import compare_regions
@@ -25,7 +26,7 @@ from dicom_node.config import Config
 from dicom_node.pipeline import analyse
 from dicom_node.results.views import axial_view, coronal_view, telling_levels
 from models.cohort.export import SecondMasks
-from models.feature_names import all_features, region_of
+from models.feature_names import region_of
 from models.scoring import scan_objections
 
 VIEW = (300, 240)
@@ -82,7 +83,9 @@ class Extraction:
         if outliner.origin.weights != self.method.weights:
             raise SetupError(f"A worker has the weights {outliner.origin.weights}, not {self.method.weights}")
         try:
-            analysis = analyse(find_series(self.folder), config, outliner, {self.method: all_features()})
+            analysis = analyse(
+                find_series(self.folder), config, outliner, {self.method: UNENHANCED_ABDOMEN.features}
+            )
         except Declined as reason:
             return Extracted(excluded=str(reason))
         chosen = analysis.choice.chosen

@@ -54,10 +54,11 @@ COLOURS = {
     Region.DUODENUM: (245, 225, 70),
     Region.PERIHEPATIC_SMALL_BOWEL: (160, 230, 100),
     Region.PERIHEPATIC_COLON: (30, 165, 120),
+    Region.RIGHT_LOBE_SLICE: (255, 235, 130),
+    Region.PANCREAS: (250, 200, 90),
+    Region.PERIPANCREATIC_REGION: (90, 190, 255),
 }
 
 
 def risk_code(risk: Risk) -> Code:
-    return Code(
-        f"RISK_{risk.recipe.upper()}"[:16], PRIVATE_SCHEME, f"Risk of {risk.outcome} {risk.horizon}"[:64]
-    )
+    return Code(f"RISK_{risk.recipe.upper()}"[:16], PRIVATE_SCHEME, risk.title[:64])

@@ -2,7 +2,7 @@
 
 from PIL import Image, ImageDraw
 
-from analysis.regions.names import Region
+from analysis.regions.names import NINE_REGIONS
 from dicom_node.results import clinical_wording, wording
 from dicom_node.results.codes import COLOURS
 from dicom_node.results.pen import AMBER, BLACK, BLUE, GREY, WHITE, Colour, Pen, font
@@ -63,7 +63,7 @@ def draw_summary(result: Result, views: Image.Image | None) -> Image.Image:
 
 
 def _risk(pen: Pen, risk: Risk) -> None:
-    pen.write(wording.risk_label(risk), 24, bold=True)
+    pen.write(risk.title, 24, bold=True)
     if risk.probability is None:
         pen.y += 8
         pen.write("Not estimated", 64, AMBER, bold=True, after=6)
@@ -99,7 +99,7 @@ def _volumes(pen: Pen, result: Result) -> None:
 
     row("Region", "Volume", "Mean", GREY, indent=0)
     measured = {found.region: found for found in result.measurements}
-    for region in Region:
+    for region in NINE_REGIONS:
         name, found = region.words.capitalize(), measured.get(region)
         pen.draw.rectangle((pen.left, pen.y + 4, pen.left + 18, pen.y + 22), COLOURS[region])
         if found is None or found.implausible:

@@ -3,7 +3,7 @@
 import math
 
 from analysis.findings import Enhancement, Measurement
-from analysis.regions.names import Region
+from analysis.regions.names import NINE_REGIONS
 from dicom_node.results.result import Result
 from models.bundle import INTEGRATED
 from models.clinical.criteria import Criterion
@@ -26,15 +26,11 @@ def percent(probability: float) -> str:
     return "<1%" if probability < 0.01 else ">99%" if probability > 0.99 else f"{probability:.0%}"
 
 
-def risk_label(risk: Risk) -> str:
-    return f"Risk of {risk.outcome} {risk.horizon}"
-
-
 def risk_sentence(risk: Risk) -> str:
     if risk.probability is None:
         # "No risk of ..." would read as good news.
         return sentence(f"{risk.outcome} risk was not estimated: {'; '.join(risk.withheld)}")
-    return f"{risk_label(risk)}: {percent(risk.probability)}, estimated {basis(risk)}."
+    return f"{risk.title}: {percent(risk.probability)}, estimated {basis(risk)}."
 
 
 def basis(risk: Risk) -> str:
@@ -115,7 +111,7 @@ def caveats(result: Result) -> list[str]:
     ]
     if partial := [found.region.words for found in findings.measurements if found.partial]:
         lines.append(f"Cut off by the edge of the scan, so the volume is partial: {', '.join(partial)}.")
-    if missing := [region.words for region in Region if findings.of(region) is None]:
+    if missing := [region.words for region in NINE_REGIONS if findings.of(region) is None]:
         lines.append(f"Not found: {', '.join(missing)}.")
     if findings.contrast.verdict is not Enhancement.UNENHANCED:
         lines.append(f"Attenuation may be raised by contrast ({findings.contrast.evidence}).")

@@ -11,6 +11,8 @@ from models.clinical.facts import FACTS, Amount, Flag, Grade, Memory, Window
 from models.clinical.observation import Observation
 
 T = TypeVar("T")
+CLINICAL_INPUTS = frozenset({"age", "male", *FACTS})
+FOLLOWS_FROM = {"cirrhosis": "chronic_liver_disease", "hcc": "mass"}
 GRADES = [fact for fact in FACTS.values() if isinstance(fact, Grade)]
 
 
@@ -23,6 +25,12 @@ class Baseline:
 
     def flag(self, name: str) -> bool | None:
         return bool(self.values[name].value) if name in self.values else None
+
+    def number(self, name: str) -> float | None:
+        """One of `CLINICAL_INPUTS`, for a trained model. A value such as "<2" counts as 2, as it did in training."""
+        if name in self.values:
+            return self.values[name].value
+        return {"age": self.age, "male": float(self.sex == "M") if self.sex else None}.get(name)
 
     def settled(self, formula: Callable[..., T], *names: str) -> T | None:
         """The formula's result, if its inputs are known well enough for there to be only one.
@@ -75,6 +83,8 @@ def _memory(observation: Observation) -> Memory:
 def _with_implied(observations: Iterable[Observation]) -> Iterator[Observation]:
     for observation in observations:
         yield observation
+        if observation.value and observation.name in FOLLOWS_FROM:
+            yield observation.model_copy(update={"name": FOLLOWS_FROM[observation.name]})
         for grade in GRADES:
             if observation.name == grade.flag and not observation.value:
                 yield observation.model_copy(update={"name": grade.name})

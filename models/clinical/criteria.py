@@ -10,7 +10,8 @@ from models.clinical.facts import Amount, Flag, fact_named
 from models.clinical.reading import read_or_explain
 from models.clinical.scores import ADULT_YEARS, estimated_gfr
 
-ADULT, ADMITTED, PREPARED = "adult", "scanned within a week of admission", "fasted and given water"
+ADULT, PREPARED = "adult", "fasted and given water"
+ADMITTED = re.compile(r"scanned within (?:a week|(\d{1,2}) days) of admission")
 COMPARISONS = {"at least": operator.ge, "above": operator.gt, "at most": operator.le, "below": operator.lt}
 COMPARISON = re.compile(rf"(.+) ({'|'.join(COMPARISONS)}) (.+)", re.IGNORECASE)
 
@@ -33,8 +34,10 @@ def check(criterion: str, known: Baseline) -> Check:
     """Understands "cirrhosis", "no HE so far" and "INR at least 1.5". Other words are always unknown."""
     if criterion == ADULT:
         return _verdict(None if known.age is None else known.age >= ADULT_YEARS, None)
-    if criterion == ADMITTED and known.scanned and known.flag("admission"):
-        return _verdict(abs(known.values["admission"].days_after(known.scanned)) <= 7, "admission")
+    if (limit := ADMITTED.fullmatch(criterion)) and known.scanned and known.flag("admission"):
+        return _verdict(
+            abs(known.values["admission"].days_after(known.scanned)) <= int(limit[1] or 7), "admission"
+        )
     if comparison := COMPARISON.fullmatch(criterion):
         return _compare(*comparison.groups(), known=known)
     fact = fact_named(criterion[3:] if _excludes(criterion) else criterion)
@@ -45,7 +48,7 @@ def check(criterion: str, known: Baseline) -> Check:
 
 def defines_population(criterion: str) -> bool:
     """All of these must be met for data to confirm an indication. The others need only not be contradicted."""
-    return not _excludes(criterion) and criterion not in (ADULT, ADMITTED, PREPARED)
+    return not (_excludes(criterion) or criterion in (ADULT, PREPARED) or ADMITTED.fullmatch(criterion))
 
 
 def _excludes(criterion: str) -> bool:

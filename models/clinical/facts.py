@@ -107,6 +107,14 @@ FACTS: dict[str, Fact] = {
         Amount("alt", "ALT", LAB, "alat gpt sgpt", ENZYME, (0.5, 50000)),
         Amount("platelets", "platelets", LAB, "plt platelet_count", COUNT | {"/uL": 1000}, (0.5, 3000)),
         Amount("egfr", "eGFR", LAB, "", {"mL/min/1.73m2": 1}, (0.5, 250)),
+        Amount("ggt", "GGT", LAB, "gamma_gt", ENZYME, (0.5, 50000)),
+        Amount("total_protein", "total protein", LAB, "protein", {"g/dL": 1, "g/L": 10}, (1, 15), "g/L"),
+        Amount(
+            *("direct_bilirubin", "direct bilirubin", LAB, "bilirubin_direct dbil"),
+            *({"mg/dL": 1, "umol/L": BILIRUBIN_UMOL, "mg/L": 10}, (0, 100), "umol/L"),
+        ),
+        Amount("ptt", "PTT", LAB, "aptt", {"s": 1, "sec": 1, "seconds": 1}, (10, 300)),
+        Amount("afp", "AFP", Window(before=30, after=7), "", {"ng/mL": 1, "ug/L": 1}, (0.1, 1e7)),
         Flag("ascites", "ascites", Window(before=30, after=2)),
         Flag("peritonitis", "peritonitis", ACUTE, "sbp spontaneous_bacterial_peritonitis"),
         Flag(
@@ -119,6 +127,14 @@ FACTS: dict[str, Fact] = {
         Flag("neurological_disease", "other neurological disease", CHRONIC, "", Memory.LASTS),
         Flag("encephalopathy", "HE so far", ACUTE, "he hepatic_encephalopathy", Memory.HISTORY),
         Flag("abdominal_surgery", "abdominal surgery", Window(before=365, after=1), "", Memory.HISTORY),
+        Flag("chronic_liver_disease", "chronic liver disease", CHRONIC, "cld", Memory.LASTS),
+        Flag("hcc", "HCC", CHRONIC, "hepatocellular_carcinoma", Memory.LASTS),
+        Flag("hcc_untreated", "HCC not yet treated", Window(before=7, after=7)),
+        Flag(
+            "metastases", "extrahepatic metastases", Window(before=90, after=14), "metastasis", Memory.LASTS
+        ),
+        Flag("acute_pancreatitis", "acute pancreatitis", Window(before=7, after=2)),
+        Flag("first_pancreatitis", "first episode of pancreatitis", Window(before=7, after=2)),
         Flag("fasted", "fasted and given water", Window(before=0.5, after=0.5)),
         Flag("admission", "admission", Window(before=30, after=7), "admitted"),
         Grade(

@@ -11,6 +11,7 @@ from typing import TypeVar
 from models.clinical.facts import Amount, Fact, fact_named
 from models.clinical.observation import CANCELLED, Entry, Observation, Person, Reading, stated_sex
 from models.clinical.reading import number_in, read_value
+from models.clinical.titles import Lookup, titled
 from models.cohort.records import NAMES
 from models.cohort.values import SEXES, read_id, read_word
 from models.tables.dates import Dates
@@ -32,16 +33,12 @@ COLUMNS = {
     "sex": NAMES["sex"],
 }
 BLOOD = re.compile(r"(?i)blood|serum|plasma|^(ser|plas|bld)$")
-# What may stand in brackets behind a flag or grade. "(ever)" or "(points)" would change its meaning.
-LEGEND = re.compile(r"(?i)(\W*\b(yes|no|y|n|true|false|0|1))+|0 ?(-|to) ?[34]")
 VOID = Reading(problem=CANCELLED)
 STATUSES: dict[str, Reading | None] = {
     **dict.fromkeys("f final c corrected amended verified validated".split()),
     **dict.fromkeys("d w x cancelled canceled deleted entered_in_error".split(), VOID),
     **dict.fromkeys("p preliminary pending".split(), Reading(problem="it is not final")),
 }
-# Finds the fact for a name that Hepanode does not know itself, such as a LOINC code.
-Lookup = Callable[[str], Fact | None]
 
 
 @dataclass(frozen=True)
@@ -145,24 +142,11 @@ def _by_column(
 ) -> Iterator[Cell]:
     taken = set(columns.values())
     for column, title in enumerate(sheet.columns):
-        if column not in taken and (found := _titled(title, lookup)):
+        if column not in taken and (found := titled(title, lookup)):
             (fact, unit), beside = found, sheet.find(f"{title} unit", f"{title} units")
             taken |= {column, beside} if beside is not None else {column}
             yield from (Cell(fact, row, column, own or unit) for row, own in enumerate(sheet.cells(beside)))
     ignored |= dict.fromkeys(title for column, title in enumerate(sheet.columns) if column not in taken)
-
-
-def _titled(title: str, lookup: Lookup) -> tuple[Fact, str] | None:
-    """A title is a name, perhaps with a unit: "Bilirubin (mg/dL)" or bilirubin_mg_dl, but not bilirubin_direct."""
-    if fact := lookup(title):
-        return fact, ""
-    for gap in reversed(list(re.finditer(r"[\s_,(\[]+", title[:100]))):
-        fact, rest = lookup(title[: gap.start()]), title[gap.end() :].removeprefix("in ").rstrip(")]")
-        if isinstance(fact, Amount) and (fact.per_unit(rest) or re.fullmatch(r"[^\s(\[]*/[^(\[]*", rest)):
-            return fact, rest
-        if fact and not isinstance(fact, Amount) and gap[0].endswith("(") and LEGEND.fullmatch(rest):
-            return fact, ""
-    return None
 
 
 class _Rows:

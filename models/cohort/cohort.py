@@ -4,22 +4,28 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from analysis.volume import Array
-from models.bundle import Predictor, Term
 from models.cohort.outcome import Fate
 from models.cohort.records import Record
 from models.domain import Conditions
+from models.predictors.logistic import Predictor
+from models.predictors.terms import Term
 from models.statistics.censoring import censoring_weights
 
 
 @dataclass(frozen=True)
 class Patient:
+    """`study_date` is YYYYMMDD or empty. `slices` is a .npy file of the liver's slices, where a recipe has them."""
+
     record: Record
     fate: Fate
     conditions: Conditions
+    study_date: str = ""
+    slices: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,7 @@ class Cohort:
     features: Array
     repeats: Array | None
     flag_names: tuple[str, ...]
-    horizon_days: int
+    horizon_days: int | None
 
     def __len__(self) -> int:
         return len(self.patients)
@@ -55,9 +61,28 @@ class Cohort:
     def censored(self) -> Array:
         return np.array([patient.fate is Fate.LOST for patient in self.patients], bool)
 
+    @property
+    def stage(self) -> Array:
+        return np.array([patient.record.stage for patient in self.patients], int)
+
+    @property
+    def days(self) -> Array:
+        return np.array([patient.record.days for patient in self.patients], float)
+
+    def clinical(self, name: str) -> Array:
+        """One of `CLINICAL_INPUTS` for each patient, as the node would hold it."""
+
+        def of(record: Record) -> float | None:
+            basics = {"age": record.age, "male": record.sex == "M" if record.sex in ("M", "F") else None}
+            return {**basics, **record.flags, **record.amounts}.get(name)
+
+        return np.array([of(patient.record) for patient in self.patients], float)
+
     @cached_property
     def weights(self) -> Array:
-        days = np.array([patient.record.days for patient in self.patients], float)
+        if self.horizon_days is None:
+            return np.ones(len(self))
+        days = self.days
         days[[patient.fate in (Fate.FREE, Fate.LATE) for patient in self.patients]] = self.horizon_days
         return censoring_weights(days, self.censored)
 
@@ -86,7 +111,7 @@ class Cohort:
         return name in self._columns
 
     def column(self, name: str) -> Array:
-        return self._columns[name]
+        return self._columns[name] if self.has(name) else self.clinical(name)
 
     def rows(self, terms: Sequence[Term]) -> list[dict[str, float]]:
         """Each patient's values as the node would hold them: a missing one is absent."""

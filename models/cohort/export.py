@@ -10,11 +10,14 @@ from pathlib import Path
 from analysis.disk import write_file
 from analysis.findings import Method
 from analysis.plain import Plain
+from models.clinical.facts import FACTS, Amount
 from models.cohort.records import Record
 from models.domain import Conditions
+from models.recipes.recipe import Recipe
 from models.tables.cells import as_cell
 
 MADE_WITH, STUDY_DATE, SECOND_MASKS, DICE = "made_with", "study_date", "second_masks", "dice_"
+SLICES = "slices"
 
 
 class MadeWith(Plain):
@@ -37,13 +40,16 @@ def repeats_path(table: Path) -> Path:
 
 
 def leading_cells(
-    record: Record, study_date: str, conditions: Conditions, made: MadeWith
+    recipe: Recipe, record: Record, study_date: str, conditions: Conditions, made: MadeWith
 ) -> dict[str, object]:
     cells: dict[str, object] = {
         name: getattr(record, name) for name in ("patient_id", "accession", "study_uid")
     }
-    cells |= {STUDY_DATE: study_date, "centre": record.centre, "outcome": record.outcome}
+    outcome = record.outcome if record.stage is None else recipe.level_names[record.stage]
+    cells |= {STUDY_DATE: study_date, "centre": record.centre, "outcome": outcome}
     cells |= {"follow_up_days": record.days, "ended": record.ended, "age": record.age, "sex": record.sex}
+    for fact in (one for one in map(FACTS.get, recipe.clinical) if isinstance(one, Amount)):
+        cells[f"{fact.name} ({fact.unit})" if fact.unit else fact.name] = record.amounts.get(fact.name)
     return cells | record.flags | asdict(conditions) | {MADE_WITH: made.model_dump_json()}
 
 

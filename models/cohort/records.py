@@ -3,14 +3,18 @@
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeVar
 
 from analysis.errors import SetupError
-from models.clinical.facts import FACTS
+from models.clinical.facts import FACTS, Amount
+from models.clinical.reading import number_in, read_value
+from models.clinical.titles import titled
 from models.cohort.values import ENDINGS, SEXES, YES_NO, Ending, read_id, read_word
-from models.recipes.recipe import Recipe
-from models.tables.numbers import Numbers
+from models.recipes.recipe import Recipe, Target
+from models.tables.numbers import Numbers, is_blank
 from models.tables.sheet import Sheet, key
 
 T = TypeVar("T")
@@ -29,7 +33,10 @@ NAMES = {
 }
 # 24 months and 2 years both count as 730 days, and so do 104 weeks.
 SLACK_DAYS = 2
+# A longer follow-up can only be in days.
+MOST_WEEKS = 2000
 DAYS_PER = {"day": 1, "week": 7, "month": 365.25 / 12, "year": 365.25}
+NO_TIME = "survival needs a column follow_up_days; or name the time's column with --time"
 FOLLOW_UP = r"(^|_)(follow_?up|fu)(_|$)|^(time|(time_)?(day|week|month|year)s)(_to_({})(_.*)?)?$"
 
 
@@ -40,6 +47,8 @@ class ColumnNames:
     outcome: str | None = None
     time: str | None = None
     id: str | None = None
+    # The one value of the outcome's column that means the event, where there are more than yes and no.
+    event: str | None = None
 
 
 @dataclass(frozen=True)
@@ -58,26 +67,36 @@ class Record:
     sex: str | None
     flags: dict[str, bool | None]
     corrected_masks: str
+    stage: int | None = None
+    # The clinical amounts that are known, each in its fact's first unit.
+    amounts: dict[str, float] = field(default_factory=dict)
 
 
 def outcome_names(recipe: Recipe, named: ColumnNames) -> list[str]:
-    usual = ["outcome", recipe.name, recipe.outcome, "target", "event"]
-    return [key(name) for name in ([named.outcome] if named.outcome else usual)]
+    usual = ["outcome", recipe.name, recipe.outcome, *recipe.outcome_columns, "target", "event"]
+    return list(dict.fromkeys(map(key, [named.outcome] if named.outcome else usual)))
 
 
 @dataclass
 class RecordReader:
-    """`columns` says which column serves which purpose; `problems` collects all that is wrong."""
+    """`columns` says which column serves which purpose; `problems` collects all that is wrong.
+
+    Without `strict_units`, a column such as `bili` that states no unit is left alone, to serve as a feature.
+    """
 
     sheet: Sheet
     recipe: Recipe
     named: ColumnNames
+    strict_units: bool = True
     columns: dict[str, int] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+    units: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         names = {purpose: listed.split() for purpose, listed in NAMES.items()}
         names |= {flag: [flag, *FACTS[flag].aliases.split()] for flag in self.recipe.flags}
+        if self.recipe.horizon_days is None:  # death is then the outcome itself, or beside the point
+            del names["death"]
         names["outcome"] = outcome_names(self.recipe, self.named)
         for purpose, given in (("patient_id", self.named.id), ("follow_up", self.named.time)):
             if given:
@@ -90,7 +109,8 @@ class RecordReader:
         ]
         if len(outcomes) > 1:
             self.problems.append(f"the outcome could be {' or '.join(outcomes)}; name one with --outcome")
-        if not self.named.time:
+        self._find_amounts()
+        if self._is_timed and not self.named.time:
             follow_up = re.compile(FOLLOW_UP.format("|".join(outcome_names(self.recipe, ColumnNames()))))
             rest = (i for i in range(len(self.sheet.columns)) if i not in self.columns.values())
             times = [i for i in rest if follow_up.search(key(self.sheet.columns[i])) and not self._is_date(i)]
@@ -98,6 +118,20 @@ class RecordReader:
                 listed = " or ".join(self.sheet.columns[i] for i in times)
                 self.problems.append(f"the length of follow-up could be {listed}; name one with --time")
             self.columns |= {"follow_up": times[0]} if times else {}
+
+    @property
+    def _is_timed(self) -> bool:
+        return self.recipe.horizon_days is not None or self.recipe.target is Target.SURVIVAL
+
+    def _find_amounts(self) -> None:
+        for column, title in enumerate(self.sheet.columns):
+            fact, unit = titled(title) or (None, "")
+            if not (isinstance(fact, Amount) and fact.name in self.recipe.clinical):
+                continue
+            if fact.name in self.columns:
+                self.problems.append(f"there are two columns for {fact.words}")
+            elif unit or self.strict_units or fact.per_unit(""):
+                self.columns[fact.name], self.units[fact.name] = column, unit
 
     @property
     def account(self) -> str:
@@ -109,7 +143,9 @@ class RecordReader:
         numbers = Numbers.of(
             self.sheet, [self.columns[use] for use in ("follow_up", "age") if use in self.columns]
         )
-        unit = self._days_per_unit()
+        unit = self._days_per_unit(numbers)
+        cells = [number_in(cell) for name in self.units for cell in self.sheet.cells(self.columns[name])]
+        read_amount = partial(self._amount, Numbers.among(cells, self.sheet.separator))
         endings = ENDINGS | dict.fromkeys(map(key, (self.recipe.name, self.recipe.outcome)), Ending.EVENT)
         ending_words = f"one of {self.recipe.abbreviation}, death, transplant, lost or complete"
 
@@ -131,9 +167,13 @@ class RecordReader:
             marked = {use: self._cell(row, use, yes_no) for use in (Ending.TRANSPLANT, Ending.DEATH)}
             if ended is None and any(value is not None for value in marked.values()):
                 ended = next((ending for ending, value in marked.items() if value), Ending.COMPLETE)
+            stage = self._cell(row, "outcome", self._stage) if self.recipe.levels else None
+            amounts = {name: self._cell(row, name, partial(read_amount, name)) for name in self.units}
             record = Record(
+                stage=stage,
+                amounts={name: value for name, value in amounts.items() if value is not None},
                 line=line,
-                outcome=self._cell(row, "outcome", yes_no),
+                outcome=self._outcome(row, stage),
                 days=None if time is None else time * unit,
                 ended=ended,
                 age=self._cell(row, "age", lambda cell: amount(cell, 130)),
@@ -145,6 +185,28 @@ class RecordReader:
                 self._check(row, record)
             records.append(record)
         return records
+
+    def _outcome(self, row: int, stage: int | None) -> bool | None:
+        def read(cell: str) -> bool | None:
+            if self.named.event is None:
+                return read_word(
+                    cell, YES_NO, "yes or no; or give the value that means the event with --event"
+                )
+            return None if is_blank(cell) else key(cell.removesuffix(".0")) == key(self.named.event)
+
+        if self.recipe.levels:
+            return None if stage is None else stage >= self.recipe.first_advanced
+        return self._cell(row, "outcome", read)
+
+    def _stage(self, cell: str) -> int | None:
+        levels = {
+            key(word): n for n, spellings in enumerate(self.recipe.levels) for word in spellings.split()
+        }
+        plain = re.sub(r"(?i)^(stage|class) ?|(?<=\d)[.,]0+$", "", cell)
+        return read_word(plain, levels, f"one of {', '.join(self.recipe.level_names)}")
+
+    def _amount(self, numbers: Numbers, name: str, cell: str) -> float | None:
+        return None if is_blank(cell) else read_value(FACTS[name], cell, self.units[name], numbers).value
 
     def _cell(self, row: int, use: str, parse: Callable[[str], T]) -> T | None:
         if use not in self.columns:
@@ -158,11 +220,15 @@ class RecordReader:
     def _is_date(self, column: int) -> bool:
         return "date" in key(self.sheet.columns[column]).split("_")
 
-    def _days_per_unit(self) -> float:
+    def _days_per_unit(self, numbers: Numbers) -> float:
         if "follow_up" not in self.columns:
             return 1
         name = self.sheet.columns[self.columns["follow_up"]]
         units = [days for unit, days in DAYS_PER.items() if re.search(rf"(^|_){unit}s?(_|$)", key(name))]
+        with suppress(ValueError):  # a cell that is no number is reported with its row
+            times = map(numbers.read, self.sheet.cells(self.columns["follow_up"]))
+            if not units and any(time > MOST_WEEKS for time in times):
+                return 1
         if len(units) != 1:
             self.problems.append(
                 f"column {name} does not say its unit; call it follow_up_days or follow_up_months"
@@ -175,8 +241,12 @@ class RecordReader:
                 f"{self.sheet.where(row, self.columns['ended'])}: ended by {self.recipe.abbreviation}, "
                 "but the outcome is no"
             )
+        if not self._is_timed:
+            return
         if "follow_up" not in self.columns:
-            if record.ended is Ending.LOST:
+            if self.recipe.target is Target.SURVIVAL:
+                self.problems += [NO_TIME] * (NO_TIME not in self.problems)
+            elif record.ended is Ending.LOST:
                 self.problems.append(
                     f"row {record.line}: a patient who was lost needs a column follow_up_days"
                 )
@@ -186,6 +256,8 @@ class RecordReader:
         if record.days is None:
             if record.outcome is not None or record.ended in (Ending.LOST, Ending.EVENT):
                 self.problems.append(f"{where}: the length of follow-up is needed")
+        elif horizon is None:
+            return
         elif record.outcome and record.days > horizon + SLACK_DAYS and record.ended is not Ending.EVENT:
             self.problems.append(
                 f"{where}: {name} occurred, but this is past the horizon; give the time to {name}, and if that "

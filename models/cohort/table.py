@@ -12,7 +12,7 @@ from analysis.errors import Declined
 from analysis.volume import Array
 from models.cohort.cohort import Cohort, Patient
 from models.cohort.columns import feature_columns, read_numbers
-from models.cohort.export import DICE, MADE_WITH, SECOND_MASKS, STUDY_DATE, MadeWith, SecondMasks
+from models.cohort.export import DICE, MADE_WITH, SECOND_MASKS, SLICES, STUDY_DATE, MadeWith, SecondMasks
 from models.cohort.outcome import fate_of
 from models.cohort.records import ColumnNames, Record, RecordReader, outcome_names
 from models.cohort.values import read_id
@@ -48,9 +48,9 @@ def read_table(path: Path, recipe: Recipe, named: ColumnNames) -> Table:
     outcomes = outcome_names(recipe, named)
     expected = f"a column {named.outcome}" if named.outcome else "an outcome column; name it with --outcome"
     sheet = read_sheet(path, lambda keys: not keys.isdisjoint(outcomes), expected)
-    reader = RecordReader(sheet, recipe, named)
+    reader = RecordReader(sheet, recipe, named, strict_units=sheet.find(MADE_WITH) is not None)
     records, problems = reader.read(), reader.problems
-    extras = (MADE_WITH, STUDY_DATE, *(field.name for field in fields(Conditions)))
+    extras = (MADE_WITH, STUDY_DATE, SLICES, *(field.name for field in fields(Conditions)))
     taken = {*reader.columns.values(), *(found for name in extras if (found := sheet.find(name)) is not None)}
     columns, ignored = feature_columns(sheet, taken, outcome_names(recipe, ColumnNames()))
     if not columns:
@@ -64,9 +64,20 @@ def read_table(path: Path, recipe: Recipe, named: ColumnNames) -> Table:
     conditions, made_with = _conditions(sheet, problems), _made_with(sheet, problems)
     sheet.refuse(problems)
 
-    fates = [fate_of(record, recipe.horizon_days) for record in records]
-    patients = {row: Patient(records[row], fate, conditions[row]) for row, fate in enumerate(fates) if fate}
-    rows = _first_scans(sheet, records, list(patients), values)
+    fates = [fate_of(record, recipe) for record in records]
+    slices, dates = sheet.cells(sheet.find(SLICES)), _dates(sheet)
+    patients = {
+        row: Patient(
+            records[row],
+            fate,
+            conditions[row],
+            dates[row],
+            path.parent / slices[row] if slices[row] else None,
+        )
+        for row, fate in enumerate(fates)
+        if fate
+    }
+    rows = _first_scans(dates, records, list(patients), values)
     left_out = {
         "outcome unknown": len(records) - len(patients),
         "a patient's further scan": len(patients) - len(rows),
@@ -81,19 +92,22 @@ def read_table(path: Path, recipe: Recipe, named: ColumnNames) -> Table:
     )
 
 
-def _first_scans(sheet: Sheet, records: list[Record], rows: list[int], values: Array) -> list[int]:
+def _dates(sheet: Sheet) -> list[str]:
+    found = (
+        re.match(r"(\d{4})[-/.]?(\d\d)[-/.]?(\d\d)", cell) for cell in sheet.cells(sheet.find(STUDY_DATE))
+    )
+    return ["".join(date.groups()) if date else "" for date in found]
+
+
+def _first_scans(dates: list[str], records: list[Record], rows: list[int], values: Array) -> list[int]:
     """One row for each patient, so that none is on both sides of a split and intervals hold.
 
     That is the earliest scan, or the first in the table. A row that copies another is the same scan.
     """
-    found = (
-        re.match(r"(\d{4})[-/.]?(\d\d)[-/.]?(\d\d)", cell) for cell in sheet.cells(sheet.find(STUDY_DATE))
-    )
-    dates = ["".join(date.groups()) if date else "unknown, so last" for date in found]
     telling = np.isfinite(values).sum(axis=1) >= 10
     seen: set[str | bytes] = set()
     kept = []
-    for row in sorted(rows, key=lambda row: dates[row]):
+    for row in sorted(rows, key=lambda row: dates[row] or "unknown, so last"):
         marks = {records[row].patient_id.casefold(), values[row].tobytes() if telling[row] else ""} - {""}
         if seen.isdisjoint(marks):
             kept.append(row)

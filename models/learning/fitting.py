@@ -10,13 +10,15 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from analysis.volume import Array
-from models.bundle import CLINICAL, INTEGRATED, RADIOMICS, Predictor, Term
+from models.bundle import CLINICAL, INTEGRATED, RADIOMICS
 from models.cohort.cohort import Cohort
 from models.domain import Domain
 from models.learning.learners import Logistic, as_predictor, new_pipeline
 from models.learning.options import Integration, Learner, Options
 from models.learning.path import stratified_folds
 from models.learning.recalibration import recalibrated
+from models.predictors.logistic import Predictor
+from models.predictors.terms import Term
 from models.statistics.roc import auc_difference
 
 INNER_FOLDS = 10
@@ -55,7 +57,7 @@ def fit_models(cohort: Cohort, options: Options) -> Fitted:
         str(name): recalibrated(fit.whole, fit.scores, event, weights) for name, fit in fits.items()
     }
 
-    chosen = options.learner
+    chosen = Learner(options.learner)
     if chosen is Learner.AUTO:
         # Selection is the less stable of the two, so it has to lead by more than its standard error.
         lead = auc_difference(event, fits[Learner.PAPER].scores, fits[Learner.PENALISED].scores, weights)

@@ -9,11 +9,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 
 from analysis.volume import Array
-from models.bundle import Predictor, Term
 from models.learning.filters import Independent, Reproducible, Standardise, Uncorrelated
 from models.learning.lasso import Lassos
 from models.learning.options import Learner
 from models.learning.path import cross_validate_path, stratified_folds
+from models.predictors.logistic import Predictor
+from models.predictors.terms import Term
 
 PENALTY_FOLDS = 10
 BOOTSTRAPS, LEAST_CHOSEN_SHARE, LEAST_EFFECT = 100, 0.7, 0.5

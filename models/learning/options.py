@@ -1,6 +1,7 @@
 """The choices that a researcher has in training. They are stored in the model."""
 
 from enum import StrEnum
+from pathlib import Path
 
 from pydantic import Field
 
@@ -19,7 +20,10 @@ class Integration(StrEnum):
 
 
 class Options(Plain):
-    learner: Learner = Learner.AUTO
+    """`learner` is one of the recipe's. `pretrained` is a folder with a network's starting weights."""
+
+    learner: str = Learner.AUTO
+    pretrained: Path | None = None
     integration: Integration = Integration.SCORE
     folds: int = Field(10, ge=2, le=100)
     repeats: int = Field(1, ge=1, le=100)

@@ -5,7 +5,7 @@ from scipy import optimize
 from scipy.special import expit, logit
 
 from analysis.volume import Array
-from models.bundle import Predictor, Uncertainty
+from models.predictors.logistic import Predictor, Uncertainty
 from models.statistics.roc import youden_threshold
 
 # A normal prior about 1 steadies the slope where events are few, and keeps it finite if the groups separate.

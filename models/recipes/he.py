@@ -1,26 +1,15 @@
 """Hepatic encephalopathy within two years, from nine regions of an unenhanced abdominal CT."""
 
-from typing import TYPE_CHECKING
-
+from analysis.protocol import UNENHANCED_ABDOMEN
 from analysis.regions.names import Region
-from models.clinical.criteria import ADMITTED, PREPARED
-from models.recipes.recipe import Recipe
-
-if TYPE_CHECKING:
-    from models.cohort.development import Development
-    from models.learning.options import Options
-    from models.training import Progress, Trained
-
-
-def _train(recipe: Recipe, data: "Development", options: "Options", progress: "Progress") -> "Trained":
-    # Imported here, so that scoring a scan never loads the libraries that training needs.
-    from models.training import train_logistic
-
-    return train_logistic(recipe, data, options, progress)
-
+from models.learning.options import Learner
+from models.recipes.recipe import Recipe, Target
 
 HE = Recipe(
     name="he",
+    title="Risk of hepatic encephalopathy within 2 years",
+    protocol=UNENHANCED_ABDOMEN,
+    target=Target.BINARY,
     outcome="hepatic encephalopathy",
     abbreviation="HE",
     horizon="within 2 years",
@@ -32,8 +21,8 @@ HE = Recipe(
         "INR at least 1.5",
         "eGFR below 45",
         "no HE so far",
-        ADMITTED,
-        PREPARED,
+        "scanned within a week of admission",
+        "fasted and given water",
         "no mass in liver or spleen",
         "no abdominal surgery",
         "no other neurological disease",
@@ -41,6 +30,7 @@ HE = Recipe(
     imputable=frozenset(
         {Region.ESOPHAGOGASTRIC_JUNCTION, Region.PERIHEPATIC_SMALL_BOWEL, Region.PERIHEPATIC_COLON}
     ),
-    flags=("ascites", "peritonitis", "variceal_bleeding"),
-    train=_train,
+    clinical=("ascites", "peritonitis", "variceal_bleeding"),
+    learners=tuple(Learner),
+    method="models.methods.he",
 )

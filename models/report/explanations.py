@@ -6,10 +6,10 @@ from collections import Counter
 import numpy as np
 from scipy import stats
 
-from models.bundle import Predictor
 from models.cohort.cohort import Cohort
 from models.feature_names import in_words, known_feature, region_of
 from models.learning.path import PenaltyPath
+from models.predictors.logistic import Predictor
 from models.report.blocks import Picture
 from models.report.canvas import COLOURS, GREY, canvas
 

@@ -11,7 +11,7 @@ from models.training import Trained
 
 
 def of_training(trained: Trained) -> dict[str, Any]:
-    weights = importance(trained.bundle.radiomics, trained.nested.cohort)
+    weights = importance(trained.bundle.logistic["radiomics"], trained.nested.cohort)
     return {
         "model": trained.bundle.name,
         **_headline("cv_auc", trained.nested),

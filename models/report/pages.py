@@ -158,16 +158,16 @@ def _development(trained: Trained) -> Blocks:
 
 
 def _specification(bundle: Bundle, cohort: Cohort) -> Blocks:
-    blocks: Blocks = [*shap("radiomics", bundle.radiomics, cohort)]
-    regions = by_region(importance(bundle.radiomics, cohort))
+    blocks: Blocks = [*shap("radiomics", bundle.logistic["radiomics"], cohort)]
+    regions = by_region(importance(bundle.logistic["radiomics"], cohort))
     total = sum(regions.values()) or 1
     shares = [[name.replace("_", " "), f"{weight / total:.0%}"] for name, weight in regions.items()]
     blocks.append(
         Grid("Each region's share of the radiomics model's mean |SHAP|.", ("Region", "Share"), shares)
     )
     if bundle.integrated:
-        blocks += shap("integrated", bundle.integrated, cohort)
-    return blocks + [tables.coefficients(name, predictor) for name, predictor in bundle.predictors.items()]
+        blocks += shap("integrated", bundle.logistic["integrated"], cohort)
+    return blocks + [tables.coefficients(name, predictor) for name, predictor in bundle.logistic.items()]
 
 
 def _judged(predictions: Predictions, models: list[str] | None = None) -> Blocks:

@@ -6,11 +6,11 @@ from itertools import combinations
 import numpy as np
 
 from analysis.volume import Array
-from models.bundle import Predictor
 from models.cohort.cohort import Cohort
 from models.cohort.outcome import Fate
 from models.cohort.table import Table
 from models.performance import Performance, Predictions
+from models.predictors.logistic import Predictor
 from models.report.blocks import Grid
 from models.report.words import DEPLOYED, MODELS, interval, p_value, share
 from models.statistics.baseline import compare_numbers, compare_shares

@@ -9,7 +9,8 @@ from pydicom.uid import generate_uid
 
 from analysis.outliners import NetworkOutliner
 from analysis.supplied import SuppliedMasks
-from models.bundle import Predictor, Term
+from models.predictors.logistic import Predictor
+from models.predictors.terms import Term
 from tests.support.scans import MODEL, KnownLabels, answer, phantom, saved, slices_of
 
 

@@ -2,8 +2,9 @@ import openpyxl
 import pytest
 
 from analysis.errors import Declined, SetupError
-from models.bundle import Bundle, Term
+from models.bundle import Bundle
 from models.coefficients import import_model
+from models.predictors.terms import Term
 
 CLEAN = """feature,mean,scale,coefficient
 intercept,,,-1.5

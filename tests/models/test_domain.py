@@ -1,7 +1,7 @@
 import pytest
 
-from models.bundle import Term
 from models.domain import Conditions, Domain, far_from_training
+from models.predictors.terms import Term
 
 DOMAIN = Domain.covering([Conditions(2, 120, "soft", 0), Conditions(3, 120, "soft", 15), Conditions()])
 TERMS = [

@@ -3,9 +3,12 @@ import math
 import pytest
 
 from analysis.findings import Acquisition, Contrast, Findings, Measurement, Method, Origin
+from analysis.protocol import UNENHANCED_ABDOMEN
 from analysis.regions.names import Region
-from models.bundle import Bundle, Predictor, Term
-from models.feature_names import all_features, in_words
+from models.bundle import Bundle
+from models.feature_names import in_words
+from models.predictors.logistic import Predictor
+from models.predictors.terms import Term
 from models.scoring import score
 
 LIVER, SPLEEN, COLON = (f"{r}.original_firstorder_Mean" for r in ("liver", "spleen", "perihepatic_colon"))
@@ -104,5 +107,9 @@ def test_a_missing_spleen_is_never_imputed():
 
 
 def test_every_feature_has_words_of_its_own():
-    assert len({in_words(name) for name in all_features()}) == len(all_features()) == 9 * 851
+    assert (
+        len({in_words(name) for name in UNENHANCED_ABDOMEN.features})
+        == len(UNENHANCED_ABDOMEN.features)
+        == 9 * 851
+    )
     assert in_words("liver.wavelet-LLH_glcm_JointEntropy") == "Liver texture (LLH GLCM joint entropy)"

@@ -8,9 +8,10 @@ from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from models.bundle import Predictor, Term
 from models.clinical.baseline import Baseline, values_at
 from models.clinical.observation import Observation
+from models.predictors.logistic import Predictor
+from models.predictors.terms import Term
 from models.recipes.he import HE
 from tests.support.scans import MODEL, WHEN
 

@@ -24,7 +24,9 @@ from dicom_node.answer import answer_study
 from dicom_node.config import Config, Segmentation
 from dicom_node.demo import WEIGHTS
 from dicom_node.request import Request
-from models.bundle import Bundle, Predictor, Term
+from models.bundle import Bundle
+from models.predictors.logistic import Predictor
+from models.predictors.terms import Term
 
 WHEN = datetime(2026, 3, 4, 9, 30, tzinfo=UTC)
 PATIENT = {"PatientName": "Secretname^Erika", "PatientID": "SECRETID77"}

@@ -27,7 +27,7 @@ def test_volume_and_attenuation_and_an_empty_region_is_missing():
 
 def test_a_whole_phantom_has_nine_sound_regions():
     found = measured()
-    assert list(found) == list(Region)
+    assert list(found) == list(Region)[:9]
     assert not any(one.partial or one.implausible for one in found.values())
 
 

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 from analysis.findings import Method
+from analysis.protocol import UNENHANCED_ABDOMEN
 from dicom_node.cli.main import main
 from models.bundle import Bundle
 from models.cohort.export import MadeWith
-from models.feature_names import all_features
 from tests.support.cohorts import simulate, simulated_table, table_of
 from tests.support.node import write_config
 
-NAMES = all_features()[:24]
+NAMES = UNENHANCED_ABDOMEN.features[:24]
 MADE = MadeWith(
     software="Hepanode", method=Method(weights="a" * 16), test_only=False, phantom=False
 ).model_dump_json()

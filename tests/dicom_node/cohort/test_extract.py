@@ -14,13 +14,13 @@ from analysis.errors import TryLater
 from analysis.findings import Origin
 from analysis.images import write_labels
 from analysis.masks import dice
+from analysis.protocol import UNENHANCED_ABDOMEN
 from analysis.regions.derive import derive_regions
 from analysis.regions.perturb import perturbed
 from dicom_node.cli.main import main
 from dicom_node.demo import WEIGHTS
 from dicom_node.demo.pacs import free_port
 from dicom_node.executors.local import LocalExecutor
-from models.feature_names import all_features
 from scripts.fit_demo_model import generate_cohort
 from tests.support.cohorts import table_of
 from tests.support.node import wait_for
@@ -68,7 +68,11 @@ def test_each_study_is_in_the_table_or_excluded_with_its_reason(cohort):
     }
     assert {name: words in reasons[name] for name, words in expected.items()} == dict.fromkeys(reasons, True)
     table = table_of(cohort / "out/features.csv")
-    assert (len(table.cohort), table.cohort.names, table.ignored_columns) == (1, all_features(), [])
+    assert (len(table.cohort), table.cohort.names, table.ignored_columns) == (
+        1,
+        UNENHANCED_ABDOMEN.features,
+        [],
+    )
     assert table.made_with.test_only
     assert table.cohort.conditions[0].slice_mm == 5
     sheet = (cohort / "out/masks.html").read_text()

@@ -25,7 +25,7 @@ def said(path):
     [
         "patient_id,date,name,value,unit\n007,2026-03-04,bilirubin,<0.2,mg/dL\n007,2026-03-04,ascites,yes,",
         "Export\n\nMRN;Date;Test;Result;Units\n\n007;4.3.2026;Bili;< 3,42;µmol/l\n007;04.03.26;Ascites;Y;\n007;;K;4;",
-        "Patient ID,Date,Bilirubin (mg/dL),Direct bilirubin,bilirubin_direct,Ascites (y/n)\n007,4 Mar 2026,<.2,1,1,1",
+        "Patient ID,Date,Bilirubin (mg/dL),Urine bilirubin,bilirubin_urine,Ascites (y/n)\n007,4 Mar 2026,<.2,1,1,1",
         "patient_id\tdate\tbilirubin_umol_l\tascites\tinr\n007\t20260304\t<3.42\tTRUE\tn/a",
         "id,date,bilirubin,bilirubin_unit,ascites\n007,2026/03/04,<0.2,MG/DL,present",
         "id,date,dob,bilirubin,ascites\n007,03/04/2026,12/25/1966,<0.2 mg/dL,1.0",

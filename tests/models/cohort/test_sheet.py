@@ -121,7 +121,7 @@ def test_nothing_is_guessed_about_columns(read):
 )
 def test_the_target_is_he_first_and_within_two_years(read, cells, fate):
     (record,) = read(f"accession,he,follow_up_months,ended\nA,{cells}").records
-    assert fate_of(record, HE.horizon_days) is fate
+    assert fate_of(record, HE) is fate
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ def test_an_outcome_that_could_be_misread_is_refused(read, text, cause):
 
 def test_a_death_column_is_an_ending_and_other_durations_are_no_follow_up(read):
     sheet = read("accession,he,days_to_he,died,days_to_discharge\nA,no,100,yes,5\nB,no,100,no,5")
-    assert [fate_of(record, 730) for record in sheet.records] == [Fate.DIED, Fate.LOST]
+    assert [fate_of(record, HE) for record in sheet.records] == [Fate.DIED, Fate.LOST]
 
 
 def test_a_workbook_with_a_tab_for_each_centre_is_not_read_in_part(tmp_path):

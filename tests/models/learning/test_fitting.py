@@ -12,6 +12,7 @@ from models.learning.fitting import fit_models
 from models.learning.options import Integration, Learner, Options
 from models.performance import Predictions
 from models.recipes.he import HE
+from models.training import train_logistic
 from tests.shared import shared
 from tests.support import outside
 from tests.support.cohorts import simulated_table, table_of
@@ -27,7 +28,7 @@ RADML = ["Dai2023", "Huang2023", "Colorectal-Liver-Metastases"]
 
 
 def train(table, **options):
-    return HE.train(HE, Development(table), Options(**options), lambda *_: None)
+    return train_logistic(HE, Development(table), Options(**options), lambda *_: None)
 
 
 def shuffled(table, seed):
