@@ -2,23 +2,32 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from pydicom import Dataset, dcmread
 
 from analysis.errors import Declined
-from analysis.images import ORIGIN_NOTE, place_on
+from analysis.images import ORIGIN_NOTE, place_on, read_labels
+from analysis.organs import Neighbour, Organ
+from analysis.protocol import UNENHANCED_ABDOMEN, Protocol
 from analysis.regions.derive import NEAR_LIVER
 from analysis.regions.measure import measure_regions
 from analysis.regions.names import Region
-from analysis.series.files import Instance, declining, text
+from analysis.series.files import Instance, declining, read_instance, text
 from analysis.supplied import check_drawn_on, is_drawn_on, read_segments, segment_name
 from analysis.volume import Array, Volume
 
 BY_NAME = {region.words: region for region in Region}
-PECULIAR_TO_US = {region.words for region in NEAR_LIVER.values()}
+# In a label image. The last two are Hepanode's own, past TotalSegmentator's classes.
+LABEL_IDS = {
+    Region.LIVER: Organ.LIVER.value,
+    Region.PANCREAS: Neighbour.PANCREAS.value,
+    Region.RIGHT_LOBE_SLICE: 201,
+    Region.PERIPANCREATIC_REGION: 202,
+}
+PECULIAR_TO_US = {region.words for region in (*NEAR_LIVER.values(), Region.RIGHT_LOBE_SLICE, Region.PERIPANCREATIC_REGION)}
 
 
 def pixel_note(seg: Dataset) -> str:
@@ -63,39 +72,57 @@ class Corrections:
     refusal: str | None = None
 
     @classmethod
-    def of(cls, found: Sequence[Instance], header: Dataset, image: Volume) -> "Corrections":
+    def of(
+        cls, found: Sequence[Instance], header: Dataset, image: Volume, protocol: Protocol = UNENHANCED_ABDOMEN
+    ) -> "Corrections":
         whole = cls()
         for one in (one for one in found if is_drawn_on(one.header, text(header, "SeriesInstanceUID"))):
             try:
-                part = cls._read(one, header, image)
+                part = cls._from_seg(one, header, image, protocol)
             except Declined as reason:
-                whole = cls(whole.drawn, whole.regions, whole.files, str(reason))
+                whole = replace(whole, refusal=str(reason))
                 continue
-            drawn = part.drawn if whole.drawn is None else part.laid_over(whole.drawn)
-            whole = cls(drawn, whole.regions | part.regions, (*whole.files, one.path))
+            if part.regions:
+                drawn = part.drawn if whole.drawn is None else part.laid_over(whole.drawn)
+                whole = cls(drawn, whole.regions | part.regions, (*whole.files, one.path))
         return whole
 
     @classmethod
-    def _read(cls, seg: Instance, header: Dataset, image: Volume) -> "Corrections":
-        def number(segment: Dataset) -> int:
-            return region.number if (region := BY_NAME.get(segment_name(segment))) else 0
+    def supplied(cls, path: Path, header: Dataset, image: Volume, protocol: Protocol) -> "Corrections":
+        """From a SEG or a label image that the operator names. Raises Declined if that cannot be used."""
+        if seg := read_instance(path):
+            return cls._from_seg(seg, header, image, protocol)
+        labels, _ = read_labels(path)
+        numbers = np.zeros(labels.array.shape, np.uint8)
+        held = [r for r in protocol.regions if r in LABEL_IDS and (labels.array == LABEL_IDS[r]).any()]
+        for region in held:
+            numbers[labels.array == LABEL_IDS[region]] = region.number
+        return cls._checked(labels.with_array(numbers), held, image, protocol) if held else cls()
 
+    @classmethod
+    def _from_seg(cls, seg: Instance, header: Dataset, image: Volume, protocol: Protocol) -> "Corrections":
+        # By name and not by code, since a lobe or a tumour can carry the liver's code.
+        names = {segment_name(segment) for segment in seg.header.get("SegmentSequence", [])}
+        for region in (region for region in protocol.regions if region.words not in names):
+            if any(region.words in name for name in names - BY_NAME.keys()):
+                raise Declined(f"a segment was renamed; call it just '{region.words.capitalize()}'")
+        held = {region.words: region for region in protocol.regions if region.words in names}
+        if not held:
+            return cls()
         check_drawn_on(seg.header, header)
         if text(seg.header, "FrameOfReferenceUID") != text(header, "FrameOfReferenceUID") != "":
             raise Declined("the masks were drawn on another series")
-        names = [segment_name(segment) for segment in seg.header.SegmentSequence]
-        # By name and not by code, since a lobe or a tumour can carry the liver's code.
-        for region in Region:
-            if region.words not in names and any(
-                region.words in name for name in set(names) - BY_NAME.keys()
-            ):
-                raise Declined(f"a segment was renamed; call it just '{region.words.capitalize()}'")
-        labels, _ = read_segments(seg.path, number, "the file")
+        numbers = {name: region.number for name, region in held.items()}
+        labels, _ = read_segments(seg.path, lambda segment: numbers.get(segment_name(segment), 0), "the file")
+        return cls._checked(labels, held.values(), image, protocol)
+
+    @classmethod
+    def _checked(cls, labels: Volume, held: Iterable[Region], image: Volume, protocol: Protocol) -> "Corrections":
         drawn = place_on(labels, image).array.astype(np.uint8)
-        for found in measure_regions(image, image.with_array(drawn)):
+        for found in measure_regions(image, image.with_array(drawn), protocol):
             if found.implausible:
                 raise Declined(found.implausible)
-        return cls(drawn, frozenset(BY_NAME[name] for name in names if name in BY_NAME))
+        return cls(drawn, frozenset(held))
 
     @property
     def digest(self) -> str:

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from analysis.plain import Plain
 from analysis.radiomics.settings import Settings
-from analysis.regions.names import REGION_RULE, Region
+from analysis.regions.names import NINE_REGIONS, REGION_RULE, Region
 
 # Raise this whenever the same scan would give the networks other boxes: trained models are tied to it.
 BOX_RULE = 1
@@ -56,20 +56,26 @@ class Contrast(Plain):
 
 
 class Measurement(Plain):
-    """A region that was found. `partial` means that the scan's edge cuts it."""
+    """A region that was found. `partial` means that the scan's edge cuts it. MR has no `mean_hu`."""
 
     region: Region
     volume_ml: float
-    mean_hu: float
+    mean_hu: float | None
     partial: bool = False
     implausible: str | None = None
 
 
 class Findings(Plain):
+    """`contrast` is judged where there should be none. Otherwise `phases` says how each was told and moved."""
+
     acquisition: Acquisition
     origin: Origin
-    contrast: Contrast
-    oral_contrast_ml: float
+    contrast: Contrast | None = None
+    oral_contrast_ml: float | None = None
+    phases: tuple[str, ...] = ()
+    sought: tuple[Region, ...] = NINE_REGIONS
+    # An automatic region in the place of one that a paper drew by hand.
+    stand_in: Region | None = None
     measurements: tuple[Measurement, ...]
     # The regions whose automatic outline a person has changed.
     corrected: tuple[Region, ...] = ()
@@ -81,11 +87,11 @@ class Findings(Plain):
     def faults(self) -> list[str]:
         """Why no model may score this scan, whichever regions it uses."""
         faults = [found.implausible for found in self.measurements if found.implausible]
-        if self.contrast.verdict is not Enhancement.UNENHANCED:
+        if self.contrast and self.contrast.verdict is not Enhancement.UNENHANCED:
             faults.append(f"the scan may be contrast-enhanced ({self.contrast.evidence})")
-        if self.of(Region.LIVER) is None:
-            faults.append("the liver was not found")
-        return faults + self.cuts([Region.LIVER])
+        vital = [Region.LIVER] if self.contrast else self.sought
+        faults += [f"the {region.words} was not found" for region in vital if self.of(region) is None]
+        return faults + self.cuts(vital)
 
     def cuts(self, regions: Collection[Region]) -> list[str]:
         cut = (found.region for found in self.measurements if found.partial and found.region in regions)

@@ -18,6 +18,15 @@ class Organ(IntEnum):
     PORTAL_VEIN_AND_SPLENIC_VEIN = 64
 
 
+class Neighbour(IntEnum):
+    """Further classes that are kept where the organs' box holds them. They decide no box."""
+
+    KIDNEY_RIGHT = 2
+    KIDNEY_LEFT = 3
+    GALLBLADDER = 4
+    PANCREAS = 7
+
+
 # SNOMED CT value and meaning, as TotalSegmentator's own mapping gives them.
 SNOMED = {
     Organ.SPLEEN: ("78961009", "Spleen"),

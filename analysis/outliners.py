@@ -1,11 +1,14 @@
 """Where a scan's outlines come from. `supplied` holds the other source, the operator's masks."""
 
-from dataclasses import dataclass
+import zlib
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from pydicom import Dataset
 
-from analysis.errors import Declined
+from analysis.errors import Declined, SetupError
+from analysis.phases.names import Modality
 from analysis.findings import Origin
 from analysis.quality.contrast import ENHANCED_ABOVE_HU, PLAINLY_ENHANCED_ABOVE_HU, judge_contrast
 from analysis.regions.derive import Outlines
@@ -30,7 +33,31 @@ class Outliner(Protocol):
 
 @dataclass(frozen=True)
 class NetworkOutliner:
+    """`mr_engine` loads the networks for MR. With `surveys`, each scan gets its rough look only once."""
+
     engine: Engine
+    mr_engine: Callable[[], Engine] | None = None
+    surveys: dict[Hashable, Survey] | None = None
+
+    def for_(self, modality: Modality) -> "NetworkOutliner":
+        if modality is Modality.CT:
+            return self
+        try:
+            if self.mr_engine is None:
+                raise SetupError
+            return replace(self, engine=self.mr_engine())
+        except SetupError as error:  # other studies need not wait for this
+            raise Declined("the node has no usable weights for MR") from error
+
+    def survey(self, image: Volume) -> Survey:
+        if self.surveys is None:
+            return survey(self.engine, image)
+        key = image.array.shape, image.affine.tobytes(), zlib.crc32(image.array.data)
+        if key not in self.surveys:
+            found = survey(self.engine, image)
+            # Its image is a view, which would keep every scan of the study in memory.
+            self.surveys[key] = replace(found, image=found.image.with_array(found.image.array.copy()))
+        return self.surveys[key]
 
     @property
     def origin(self) -> Origin:
@@ -40,13 +67,13 @@ class NetworkOutliner:
         """The networks take any series."""
 
     def outline(self, image: Volume) -> Outlines:
-        return segment(self.engine, image, self._survey(image, PLAINLY_ENHANCED_ABOVE_HU)).outlines
+        return segment(self.engine, image, self._unenhanced(image, PLAINLY_ENHANCED_ABOVE_HU)).outlines
 
     def glance(self, image: Volume) -> None:
-        self._survey(image, ENHANCED_ABOVE_HU)
+        self._unenhanced(image, ENHANCED_ABOVE_HU)
 
-    def _survey(self, image: Volume, most_hu: float) -> Survey:
-        rough = survey(self.engine, image)
+    def _unenhanced(self, image: Volume, most_hu: float) -> Survey:
+        rough = self.survey(image)
         contrast = judge_contrast(rough.image, rough.outlines, agent_in_header=False)
         if contrast.aorta_hu is not None and contrast.aorta_hu > most_hu:
             raise Declined(f"it is contrast-enhanced (aorta {contrast.aorta_hu:.0f} HU)")

@@ -9,6 +9,7 @@ class Step(StrEnum):
     WAITING = "Waiting in the queue"
     READING = "Reading the images"
     OUTLINING = "Outlining"
+    REGISTERING = "Registering the phases"
     MEASURING = "Measuring"
     WRITING = "Scoring and writing"
 

@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
 from pydicom import Dataset
 
 from analysis.corrections import Corrections
@@ -9,6 +13,28 @@ from analysis.findings import Findings
 from analysis.series.files import Series
 from analysis.series.scan import Scan
 from analysis.volume import Volume
+from analysis.phases.names import Modality, Phase
+
+if TYPE_CHECKING:
+    from analysis.phases.registration import Registration
+
+
+# An MR picture is shown as if its liver had this CT value, and its background that of the window's foot.
+SHOWN_LIVER, SHOWN_DARK = 60, -160
+
+
+@dataclass(frozen=True)
+class PhaseImage:
+    """`registration` is None for the phase that was outlined. An MR `image` is normalised."""
+
+    phase: Phase
+    series: Series
+    image: Volume
+    registration: "Registration | None"
+
+    def place(self, labels: Volume) -> Volume:
+        """From the outlined phase onto this one."""
+        return self.registration.labels_on_moving(labels, self.image) if self.registration else labels
 
 
 @dataclass(frozen=True)
@@ -19,10 +45,20 @@ class Examined:
     regions: Volume
     findings: Findings
     corrections: Corrections
+    phases: tuple[PhaseImage, ...] = ()
 
     @property
     def header(self) -> Dataset:
         return self.scan.stack.header
+
+    @cached_property
+    def shown(self) -> Volume:
+        """The scan in a range that a soft-tissue window shows."""
+        image = self.scan.volume
+        if self.header.get("Modality") != Modality.MR:
+            return image
+        gain = (SHOWN_LIVER - SHOWN_DARK) / max(float(np.median(image.array[self.regions.array > 0])), 1e-6)
+        return image.with_array(image.array * np.float32(gain) + SHOWN_DARK)
 
 
 @dataclass(frozen=True)

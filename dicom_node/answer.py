@@ -1,169 +1,122 @@
 """Answering one study: analyse it, score it, and write the result objects."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from analysis.choice import damaged
+from pydicom import Dataset
+
 from analysis.corrections import corrections_among
 from analysis.errors import Declined
-from analysis.findings import SUPPLIED, Method
-from analysis.outliners import NetworkOutliner, Outliner
-from analysis.series.acquisition import is_phantom
-from analysis.series.files import CT_CLASSES, Instance, Series, find_series, read_instance, text
+from analysis.findings import Method
+from analysis.outliners import Outliner
+from analysis.phases.study import PhasesMissing
+from analysis.series.files import IMAGE_CLASSES, Instance, Series, find_series, read_instance, text
+from analysis.series.grouping import one_patient
 from analysis.stopwatch import Step, Stopwatch
 from analysis.supplied import is_drawn_on
-from analysis.verdicts import Answered, Damaged, Earlier, Examined
-from dicom_node.assessment import assess
-from dicom_node.clinical.subject import scan_time
+from analysis.verdicts import Earlier
+from dicom_node.assessment import assess, confirmed_models
 from dicom_node.config import Config
-from dicom_node.pipeline import Analysis, analyse
+from dicom_node.drafting import draft_result, series_notes
+from dicom_node.pipeline import Analysis, Order, analyse
 from dicom_node.request import Outcome, Request
 from dicom_node.results.files import write_result
-from dicom_node.results.identity import SOFTWARE
-from dicom_node.results.result import Result, SeriesNote
-from dicom_node.results.source import Source
+from dicom_node.results.result import ORGANS, Result, exam_name
 from dicom_node.results.written import CORRECTION_FILES
 from models.bundle import Bundle
+from analysis.protocol import UNENHANCED_ABDOMEN
 
 
 def answer_study(request: Request, config: Config, outliner: Outliner, now: datetime) -> Outcome:
-    watch = Stopwatch()
-    outcome = _answer(request, config, outliner, now, watch)
+    watch, previous = Stopwatch(), request.previous
+    if previous and previous.retracted and not request.afresh:  # only an operator lifts a retraction
+        return Outcome((previous.series,))
+    try:
+        outcome = _answer(request, config, outliner, now, watch)
+    except Declined as reason:
+        outcome = Outcome(declined=str(reason))
     watch.lap(Step.WRITING if outcome.result else Step.READING)
     return replace(outcome, seconds=watch.seconds)
 
 
 def _answer(request: Request, config: Config, outliner: Outliner, now: datetime, watch: Stopwatch) -> Outcome:
-    previous = request.previous
-    if previous and previous.retracted and not request.afresh:  # only an operator lifts a retraction
-        return Outcome((previous.series,))
-    afresh, earlier = request.afresh, None
-    if previous and previous.findings:
-        earlier = Earlier(
-            previous.series.uid, "" if afresh else previous.digest, previous.findings, previous.corrections
-        )
-    try:
-        study = find_series(request.images)
-        corrected = corrections_among(instance for series in study for instance in series.instances)
-        if (
-            previous
-            and previous.findings
-            and request.purged
-            and _lacks_images(study, corrected, previous.series)
-        ):
-            return Outcome((previous.series,), lacks_images=True)
-        kept = filter(None, map(read_instance, request.kept.glob(CORRECTION_FILES))) if request.kept else ()
-        corrected = corrections_among([*kept, *corrected])
-        analysis = analyse(
-            study, config, outliner, _wanted(request.models), request.patient_id, earlier, corrected, watch
-        )
-    except Declined as reason:
-        return Outcome(declined=str(reason))
+    study, previous = find_series(request.images), request.previous
+    corrected = corrections_among(instance for series in study for instance in series.instances)
+    if previous and request.purged and _lacks_images(study, corrected, previous):
+        return Outcome((previous.series,), lacks_images=True)
+    kept = filter(None, map(read_instance, request.kept.glob(CORRECTION_FILES))) if request.kept else ()
+    corrected = corrections_among([*kept, *corrected])
 
-    passed_over = analysis.choice.passed_over
-    chosen = analysis.choice.chosen or _withdrawal(passed_over, previous)
-    others = tuple(_note(s, why) for s, why in passed_over.items() if not chosen or s is not chosen.series)
-    if chosen is None:
-        return Outcome(others, declined=analysis.refusal)
-    notes = (_note(chosen.series), *others)
-    unapplied = None if isinstance(chosen, Damaged) else chosen.corrections.refusal
-    found = chosen.findings if isinstance(chosen, Examined) else None
-    # A viewer may save the outlines again without a change.
-    if isinstance(chosen, Answered) or (
-        previous and (previous.digest, previous.findings) == (chosen.digest, found) and not afresh
-    ):
-        return Outcome(notes, unapplied=unapplied)
-    watch.lap(Step.MEASURING)
-    measured = _result(request, analysis, chosen, notes, outliner, now).model_copy(
-        update={"unapplied": unapplied}
+    headers = [s.header for s in one_patient(study, request.patient_id) if s.header.get("SOPClassUID") in IMAGE_CLASSES]
+    considered = _siblings(request, headers, config)
+    models = [model for model in request.models if exam_name(model.about) == ORGANS]
+    models += [m for m in considered if any(text(h, "Modality") == m.about.protocol.modality for h in headers)]
+    analysis = analyse(study, config, outliner, _orders(request, models), request.patient_id, corrected, watch)
+    awaited = _set_aside_awaited(analysis, request)
+    outcome = Outcome(
+        series_notes(analysis),
+        considered=tuple(model.recipe for model in considered if model.recipe not in awaited),
+        awaits_phases=bool(awaited),
     )
-    result = assess(
-        measured, chosen.header, request.models, request.indications, request.dossier, config.clinical
-    )
+    drafted = draft_result(request, analysis, models, outliner, now)
+    if drafted is None:
+        why = "the other phases may yet come" if awaited else str(analysis.refusals[ORGANS])
+        return replace(outcome, declined=why)
+
+    measured, source = drafted
+    header = source.header
+    result = assess(measured, header, (*request.standing, *models), request.indications, request.dossier, config.clinical)
     result = result.succeeding(previous, now).sealed(repr(config.report))
-    if previous and (
-        previous.substance == result.substance or (request.purged and _outlasts(previous, result, notes))
-    ):
-        return Outcome((previous.series, *(note for note in others if note.uid != previous.series.uid)))
-    written = write_result(result, Source.of(chosen), request.out, config, to_keep=request.to_keep)
-    return Outcome(notes, result, tuple(written), unapplied=unapplied)
+    others = (note for note in outcome.series if (note.uid, note.use) != (result.series.uid, result.series.use))
+    outcome = replace(outcome, series=(result.series, *others), unapplied=result.unapplied)
+    if previous and previous.substance == result.substance:
+        return outcome
+    if request.kept and any(map(result.keeps, result.exams)):
+        source = source.with_stored(request.kept, result)
+    written = write_result(result, source, request.out, config, to_keep=request.to_keep)
+    return replace(outcome, result=result, written=tuple(written))
 
 
-def _lacks_images(study: list[Series], corrected: list[Instance], answered: SeriesNote) -> bool:
-    here = sum(len(series.instances) for series in study if series.uid == answered.uid)
-    return here < answered.images and any(is_drawn_on(one.header, answered.uid) for one in corrected)
+def _siblings(request: Request, headers: Sequence[Dataset], config: Config) -> list[Bundle]:
+    """The models with an examination of their own that are meant for this patient, or have run on this study."""
+    if not headers:
+        return []
+    meant = confirmed_models(request.models, headers[0], request.indications, request.dossier, config.clinical)
+    ran = {risk.recipe for risk in request.previous.risks} if request.previous else set()
+    by_recipe = {model.recipe: model for model in (*request.standing, *request.models)}
+    return [m for m in by_recipe.values() if exam_name(m.about) != ORGANS and (m in meant or m.recipe in ran)]
 
 
-def _outlasts(previous: Result, result: Result, notes: Sequence[SeriesNote]) -> bool:
-    """Once its images are deleted, a result is replaced only if they come back whole, or by a sounder one."""
-    if any(note.uid == previous.series.uid and note.images >= previous.series.images for note in notes):
-        return False
-    sound_before, sound_now = (bool(one.findings and not one.findings.faults) for one in (previous, result))
-    return sound_before or not sound_now
+def _orders(request: Request, models: Sequence[Bundle]) -> dict[str, Order]:
+    def earlier(name: str) -> Earlier | None:
+        if not (request.previous and (exam := request.previous.exam(name))):
+            return None
+        return Earlier(exam.series.uid, "" if request.afresh else exam.digest, exam.findings, exam.corrections)
+
+    def wanted(name: str) -> dict[Method, set[str]]:
+        by_method: dict[Method, set[str]] = {}
+        for model in (model for model in models if exam_name(model.about) == name):
+            by_method.setdefault(model.method, set()).update(model.features)
+        return by_method
+
+    protocols = {ORGANS: UNENHANCED_ABDOMEN} | {exam_name(model.about): model.about.protocol for model in models}
+    return {name: Order(protocol, wanted(name), earlier(name), request.drawn) for name, protocol in protocols.items()}
 
 
-def _withdrawal(passed_over: Mapping[Series, str], previous: Result | None) -> Damaged | None:
-    """A result that was sent must not be left standing once its series turns out to be unsuitable."""
-    images = [series for series in passed_over if series.header.get("SOPClassUID") in CT_CLASSES]
-    if previous is None or not images:
-        return None
-    series = next((series for series in images if series.uid == previous.series.uid), images[0])
-    return damaged(series, series.header, passed_over[series])
+def _set_aside_awaited(analysis: Analysis, request: Request) -> list[str]:
+    """While phases may still come, a model that lacks one is left out, and holds back nothing else."""
+    had = {risk.recipe for risk in request.previous.risks} if request.previous else set()
+    missing = (name for name, why in analysis.refusals.items() if isinstance(why, PhasesMissing))
+    awaited = [name for name in missing if request.may_wait and name not in had]
+    for name in awaited:
+        del analysis.refusals[name]
+    return awaited
 
 
-def _wanted(models: Sequence[Bundle]) -> dict[Method, set[str]]:
-    wanted: dict[Method, set[str]] = {}
-    for model in models:
-        wanted.setdefault(model.method, set()).update(model.features)
-    return wanted
-
-
-def _note(series: Series, reason: str | None = None) -> SeriesNote:
-    return SeriesNote(
-        uid=series.uid,
-        number=series.number,
-        description=" ".join(text(series.header, "SeriesDescription").split())[:64],
-        images=len(series.instances),
-        reason=reason,
+def _lacks_images(study: list[Series], corrected: list[Instance], previous: Result) -> bool:
+    return any(
+        sum(len(series.instances) for series in study if series.uid == exam.series.uid) < exam.series.images
+        and any(is_drawn_on(one.header, exam.series.uid) for one in corrected)
+        for exam in previous.exams
     )
-
-
-def _result(
-    request: Request,
-    analysis: Analysis,
-    chosen: Examined | Damaged,
-    notes: tuple[SeriesNote, ...],
-    outliner: Outliner,
-    now: datetime,
-) -> Result:
-    models, features = request.models, {}
-    for model in models if isinstance(chosen, Examined) else ():
-        measured = analysis.features[model.method]
-        features[model.name] = {name: measured[name] for name in model.features if name in measured}
-    return Result(
-        version=1,
-        created=now,
-        replaces=None,
-        test_only=outliner.origin.test_only or is_phantom(chosen.header) or any(m.test_only for m in models),
-        software=SOFTWARE,
-        outlined_by=_outlined_by(outliner),
-        study_uid=text(chosen.header, "StudyInstanceUID"),
-        scanned=scan_time(chosen.header),
-        masks_supplied=not isinstance(outliner, NetworkOutliner),
-        digest=chosen.digest,
-        corrections=chosen.corrections.digest if isinstance(chosen, Examined) else "",
-        series=notes[0],
-        passed_over=notes[1:],
-        failure=chosen.reason if isinstance(chosen, Damaged) else None,
-        findings=chosen.findings if isinstance(chosen, Examined) else None,
-        features=features,
-    )
-
-
-def _outlined_by(outliner: Outliner) -> str:
-    origin = outliner.origin
-    weights = f"{'test' if origin.test_only else 'TotalSegmentator'} weights {origin.weights}"
-    if isinstance(outliner, NetworkOutliner):
-        return weights
-    return "supplied masks" if origin.weights == SUPPLIED else f"supplied masks, from {weights}"

@@ -6,11 +6,12 @@ from pydicom import Dataset
 
 from analysis.findings import Findings
 from analysis.regions.names import Region
-from analysis.series.acquisition import years_between
+from analysis.series.acquisition import age_in_years, years_between
+from datetime import datetime
 from dicom_node.clinical.dossier import Dossier, Prior
-from dicom_node.clinical.subject import person_in
+from dicom_node.clinical.subject import person_in, scan_time
 from dicom_node.config import Clinical
-from dicom_node.results.result import Change, Chart, Result
+from dicom_node.results.result import ORGANS, Change, Chart, Result, exam_name
 from models.bundle import Bundle
 from models.clinical.baseline import Baseline, values_at
 from models.clinical.facts import FACTS
@@ -19,7 +20,7 @@ from models.clinical.scores import clinical_scores
 from models.recipes import RECIPES
 from models.recipes.he import HE
 from models.risk import Risk
-from models.scoring import score, without_model
+from models.scoring import is_meant_for, score, without_model
 
 
 def assess(
@@ -31,16 +32,12 @@ def assess(
     settings: Clinical,
 ) -> Result:
     """`result` with its conclusions drawn, or drawn again, by those of `models` whose features it holds."""
-    findings = result.findings
-    if findings is None:
+    if result.failure:
         return result
-    person = person_in(header)
-    own_issuers = settings.own_issuers + (person.issuer,) * (
-        dossier.named_by_operator and bool(person.issuer)
-    )
-    patient = Patient.of(person, dossier.merges, own_issuers)
-    known, refusals = _baseline(result, findings, patient, dossier, settings)
-    risks = _risks(result, findings, models, indications, known)
+    patient = _patient(header, dossier, settings)
+    age = result.findings.acquisition.age if result.findings else age_in_years(header)
+    known, refusals = _baseline(result.scanned, age, patient, dossier, settings)
+    risks = _risks(result, models, indications, known)
     scores = clinical_scores(known)
     used = {name for user in (*risks, *scores) for name in user.inputs}  # type: ignore[attr-defined]
     values = tuple(known.values[name] for name in FACTS if name in used)
@@ -51,11 +48,25 @@ def assess(
     return concluded.model_copy(update={"change": change})
 
 
+def confirmed_models(
+    models: Sequence[Bundle], header: Dataset, indications: Mapping[str, str], dossier: Dossier, settings: Clinical
+) -> list[Bundle]:
+    """Those that are meant for the patient of this header."""
+    patient = _patient(header, dossier, settings)
+    known, _ = _baseline(scan_time(header), age_in_years(header), patient, dossier, settings)
+    return [model for model in models if is_meant_for(model, indications.get(model.recipe), known)]
+
+
+def _patient(header: Dataset, dossier: Dossier, settings: Clinical) -> Patient:
+    person = person_in(header)
+    own = (person.issuer,) if dossier.named_by_operator and person.issuer else ()
+    return Patient.of(person, dossier.merges, settings.own_issuers + own)
+
+
 def _baseline(
-    result: Result, findings: Findings, patient: Patient, dossier: Dossier, settings: Clinical
+    scanned: datetime | None, age: int | None, patient: Patient, dossier: Dossier, settings: Clinical
 ) -> tuple[Baseline, list[str]]:
     person, observations, refusals = patient.share_of(dossier.entries)
-    age, scanned = findings.acquisition.age, result.scanned
     if scanned is None:
         return Baseline(age=age), ["the study has no date"] * bool(observations)
     if age is None and person.born and person.born <= scanned.date():
@@ -64,24 +75,19 @@ def _baseline(
     return Baseline(scanned, age, person.sex, values), refusals
 
 
-def _risks(
-    result: Result,
-    findings: Findings,
-    models: Sequence[Bundle],
-    indications: Mapping[str, str],
-    known: Baseline,
-) -> tuple[Risk, ...]:
-    risks = {
-        model.recipe: score(
-            model, findings, result.features[model.name], indications.get(model.recipe), known
-        )
-        for model in models
-        if model.name in result.features
-    }
+def _risks(result: Result, models: Sequence[Bundle], indications: Mapping[str, str], known: Baseline) -> tuple[Risk, ...]:
+    risks = {name: without_model(RECIPES[name], why) for name, why in result.obstacles.items()}
+    for model in models:
+        if model.name in result.features and (exam := result.exam(exam_name(model.about))):
+            features, vouched = result.features[model.name], indications.get(model.recipe)
+            risks[model.recipe] = score(model, exam.findings, features, vouched, known)
     for old in result.risks:
         gone = without_model(RECIPES[old.recipe], "the site has withdrawn the model") if old.model else old
         risks.setdefault(old.recipe, gone)
-    return tuple(risks.values()) or (without_model(HE),)
+    # A site that runs only other models need not hear of this one.
+    if result.exam(ORGANS) and not risks:
+        risks[HE.name] = without_model(HE)
+    return tuple(risks[name] for name in RECIPES if name in risks)
 
 
 def _change(prior: Prior, now: Result) -> Change | None:

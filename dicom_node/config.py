@@ -65,6 +65,7 @@ class Listener(Route):
     port: Port = 11112
     tls: bool = False
     quiet_seconds: float = Field(30, ge=0)
+    phases_seconds: float = Field(600, ge=0)
     idle_seconds: PositiveFloat = 300
     oldest_study_days: Annotated[int, Field(gt=0, le=36500)] | None = None
     routes: tuple[Route, ...] = ()

@@ -23,6 +23,8 @@ class Request:
 
     `afresh` analyses even unchanged images. `purged` says that some of the study's images were deleted.
     `kept` is the folder of the node's previous result, and `to_keep` that the node will store this one.
+    `standing` are the models that made that result. With `may_wait`, phases that are missing may yet come.
+    `drawn` is a file of masks for the regions that a model's paper drew by hand.
     """
 
     images: Path
@@ -36,6 +38,9 @@ class Request:
     dossier: Dossier = field(default_factory=Dossier)
     kept: Path | None = None
     to_keep: bool = False
+    standing: tuple[Bundle, ...] = ()
+    may_wait: bool = False
+    drawn: Path | None = None
 
     def run(self, config: Config, outliner: "Outliner") -> "Outcome":
         # Imported here, so that the node's own process never loads the image libraries.
@@ -48,7 +53,8 @@ class Request:
 class Outcome:
     """With neither a `result` nor a reason in `declined`, the previous result still stands.
 
-    `unapplied` says why corrected outlines were not applied, and `lacks_images` that they need the CT back.
+    `unapplied` says why corrected outlines were not applied, and `lacks_images` that they need the images back.
+    `considered` are the recipes with an examination of their own that need not be tried again.
     """
 
     series: tuple[SeriesNote, ...] = ()
@@ -58,3 +64,5 @@ class Outcome:
     unapplied: str | None = None
     lacks_images: bool = False
     seconds: Mapping[str, float] = field(default_factory=dict)
+    considered: tuple[str, ...] | None = None
+    awaits_phases: bool = False

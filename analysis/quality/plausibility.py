@@ -25,14 +25,25 @@ BOUNDS = {
     Region.DUODENUM: Bounds(0, 600),
     Region.PERIHEPATIC_SMALL_BOWEL: Bounds(0, 2000),
     Region.PERIHEPATIC_COLON: Bounds(0, 2000),
+    Region.RIGHT_LOBE_SLICE: Bounds(0, 500),
+    Region.PANCREAS: Bounds(10, 600),
+    Region.PERIPANCREATIC_REGION: Bounds(1, 5000),
 }
+SLICE_CM2 = (10, 300)
 
 
-def implausibility(region: Region, volume_ml: float, mean_hu: float, *, partial: bool) -> str | None:
-    """Why an outline cannot be right, or None if it can."""
+def implausibility(region: Region, volume_ml: float, mean_hu: float | None, *, partial: bool) -> str | None:
+    """Why an outline cannot be right, or None if it can. Give `mean_hu` only for unenhanced CT."""
     bounds = BOUNDS[region]
     if volume_ml > bounds.most_ml or (volume_ml < bounds.least_ml and not partial):
         return f"the {region.words} outline is implausible (a volume of {volume_ml:.0f} mL)"
-    if not bounds.least_hu <= mean_hu <= bounds.most_hu:
+    if mean_hu is not None and not bounds.least_hu <= mean_hu <= bounds.most_hu:
         return f"the {region.words} outline is implausible (a mean of {mean_hu:.0f} HU)"
     return None
+
+
+def implausible_slice(slices: int, area_cm2: float) -> str | None:
+    if slices > 1:
+        return f"the right lobe slice is drawn over {slices} slices, not on one"
+    fits = SLICE_CM2[0] <= area_cm2 <= SLICE_CM2[1]
+    return None if fits else f"the right lobe slice is implausible (an area of {area_cm2:.0f} cm2)"

@@ -11,9 +11,25 @@ from analysis.findings import Method
 from analysis.radiomics.extract import extract
 from analysis.radiomics.settings import Engine
 from analysis.regions.names import Region
+from analysis.verdicts import Examined
 from analysis.volume import Volume
 
 GAS_BELOW_HU = -200
+
+
+def examined_features(
+    examined: Examined, regions: Volume, names: Iterable[str], method: Method, engine: Engine
+) -> dict[str, float]:
+    """`regions` lie on the examined scan. Each other phase is measured on its own pixels, under the moved regions."""
+    if len(examined.phases) < 2:
+        return region_features(examined.scan.volume, regions, names, method, engine)
+    features, names = {}, list(names)
+    for one in examined.phases:
+        full = {name.replace(f".{one.phase}.", "."): name for name in names if f".{one.phase}." in name}
+        if full:
+            found = region_features(one.image, one.place(regions), full, method, engine)
+            features |= {full[name]: value for name, value in found.items()}
+    return features
 
 
 def region_features(

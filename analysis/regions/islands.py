@@ -4,7 +4,7 @@ import cc3d
 import numpy as np
 
 from analysis.masks import bounding_box
-from analysis.organs import Organ
+from analysis.organs import Neighbour, Organ
 from analysis.volume import Array, Box, Volume
 
 # Bowel comes in many true pieces, above all where a box cuts its loops, so size alone decides.
@@ -16,7 +16,7 @@ WIDEST_GAP_MM = 20.0
 
 
 def drop_islands(labels: Volume) -> Volume:
-    """Keep the true pieces of each `Organ`; islands and all other classes become background."""
+    """Keep the true pieces of each `Organ` and `Neighbour`; islands and all other classes become background."""
     cleaned = np.zeros(labels.array.shape, np.uint8)
     box = bounding_box(labels.array)
     if box is None:
@@ -29,7 +29,7 @@ def drop_islands(labels: Volume) -> Volume:
     class_of[pieces] = classes
 
     kept = np.zeros(len(sizes), np.uint8)
-    for organ in Organ:
+    for organ in (*Organ, *Neighbour):
         own = np.flatnonzero(class_of == organ)
         if organ in LOOPS:
             kept[own[sizes[own] >= SMALLEST_LOOP_ML]] = organ

@@ -15,6 +15,7 @@ def perturbed(regions: Volume, seed: int) -> Volume:
     moved = np.zeros_like(regions.array)
     if (box := bounding_box(regions.array)) is None:
         return regions
+    flat = box[0].stop - box[0].start == 1  # a region on one slice stays on it
     box = widen(box, 4 * SHIFT_MM, regions)
     source, random = regions.array[box], np.random.default_rng(seed)
 
@@ -29,7 +30,7 @@ def perturbed(regions: Volume, seed: int) -> Volume:
     (by_slice,), by_row, by_column = (places(axis) for axis in range(3))
     rows, columns = np.ogrid[: source.shape[1], : source.shape[2]]
     for level in range(len(source)):
-        indices = level + by_slice, rows + by_row[level], columns + by_column[level]
+        indices = level + by_slice * (not flat), rows + by_row[level], columns + by_column[level]
         moved[box][level] = source[
             tuple(np.clip(i, 0, n - 1) for i, n in zip(indices, source.shape, strict=True))
         ]

@@ -47,7 +47,9 @@ def analyze(
     from dicom_node.results.written import RESULT_FILE, Kind
     from dicom_node.store.folders import DataFolder
     from dicom_node.store.shelf import Shelf
+    from dicom_node.results.result import ORGANS, exam_file, exam_name
     from models.bundle import Bundle
+    from models.recipes import RECIPES
 
     settings = load_config(config, weights)
     if not study.is_dir():
@@ -61,21 +63,26 @@ def analyze(
     for bundle in models:
         bundle.check_measurable()
     dossier = _dossier(settings, clinical)
-    outliner = _outliner(settings, masks)
-    for name in (*(kind.file_name for kind in Kind), RESULT_FILE):
+    # With a model that needs contrast, the masks are for its regions, and the networks do the rest.
+    drawn = masks if model and any(exam_name(bundle.about) != ORGANS for bundle in models) else None
+    outliner = _outliner(settings, None if drawn else masks)
+    names = [RESULT_FILE, *(kind.file_name for kind in Kind), *(exam_file(recipe, Kind.SEG.file_name) for recipe in RECIPES)]
+    for name in names:
         (out / name).unlink(missing_ok=True)  # an earlier run's would pass for this study's
-    outcome = Request(study, out, models, indications, dossier=dossier).run(settings, outliner)
+    outcome = Request(study, out, models, indications, dossier=dossier, drawn=drawn).run(settings, outliner)
 
     for note in outcome.series:
-        verdict = f"passed over, because {note.reason}" if note.reason else "chosen"
+        verdict = f"passed over, because {note.reason}" if note.reason else f"chosen, as {note.use}"
         typer.echo(printable(f"Series {note.number} {note.description} ({note.images} images): {verdict}"))
     if outcome.result is None:
         raise Declined(outcome.declined)
-    for name in (*(item.kind.file_name for item in outcome.written), RESULT_FILE):
+    result, written = outcome.result, [item.file_name for item in outcome.written]
+    if result.exams:  # the first SEG always has the plain name
+        written[0] = (out / written[0]).rename(out / Kind.SEG.file_name).name
+    for name in (*written, RESULT_FILE):
         typer.echo(f"Wrote {out / name}")
-    if outcome.result.failure:
-        raise Declined(outcome.result.failure)
-    result = outcome.result
+    if not result.exams:
+        raise Declined(result.failure or "; ".join(result.obstacles.values()))
     lines = [clinical_wording.values(result), clinical_wording.scores(result), *wording.caveats(result)]
     if clinical and not (result.chart.values or result.chart.refusals):
         lines.append(f"No value of {clinical} was used: none is this patient's, near the scan and needed.")

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from analysis.errors import Declined, TryLater
+from analysis.errors import Declined, SetupError, TryLater
 from dicom_node.cli.options import (
     ConfigFile,
+    Event,
     Id,
     MaybeConfigFile,
     Outcome,
@@ -19,6 +20,7 @@ from dicom_node.cli.options import (
     new_group,
     printable,
     progress_bar,
+    recipe_named,
 )
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from models.cohort.sheet import CohortSheet
 
 SheetFile = Annotated[Path, typer.Argument(metavar="SHEET", help="One row for each study, as CSV or xlsx.")]
+RecipeName = Annotated[str, typer.Option(metavar="NAME", help="The model that the cohort is for.")]
 app = new_group("Fetch a cohort's studies and measure them.")
 
 
@@ -43,14 +46,16 @@ def pull(
     outcome: Outcome = None,
     time: Time = None,
     id_: Id = None,
+    event: Event = None,
+    recipe: RecipeName = "he",
 ) -> None:
     """Fetch the sheet's studies from the PACS. A second run fetches only what is missing."""
     from dicom_node.cohort.pull import pull
 
-    settings, records = load_config(config), _read(sheet, (outcome, time, id_)).records
+    settings, records = load_config(config), _read(sheet, recipe, (outcome, time, id_, event)).records
     problems = []
     with progress_bar("Fetching") as progress:
-        for record, problem in pull(records, settings, out, method, progress):
+        for record, problem in pull(records, settings, out, method, progress, recipe_named(recipe).protocol.modality):
             _tell(record, str(problem))
             problems.append(problem)
     count = f"{len(records) - len(problems)} of {len(records)} studies are in {out}"
@@ -81,9 +86,14 @@ def extract(
     without_gas: Annotated[
         bool, typer.Option("--without-gas", help="Leave bowel gas out of the features.")
     ] = False,
+    drawn: Annotated[
+        bool, typer.Option("--drawn", help="Take the region that the paper drew by hand from the sheet's masks.")
+    ] = False,
     outcome: Outcome = None,
     time: Time = None,
     id_: Id = None,
+    event: Event = None,
+    recipe: RecipeName = "he",
 ) -> None:
     """Measure every study as the node would. A second run does only what is new or failed."""
     from analysis.findings import Method
@@ -95,13 +105,17 @@ def extract(
     from dicom_node.executors.cluster import ClusterRunner
     from dicom_node.executors.local import LocalExecutor
 
-    settings, cohort = load_config(config, weights), _read(sheet, (outcome, time, id_))
-    method = Method(without_gas=without_gas, weights=Weights.open(settings.weights_dir).origin.weights)
+    settings, cohort = load_config(config, weights), _read(sheet, recipe, (outcome, time, id_, event))
+    protocol = cohort.recipe.protocol
+    if drawn and not protocol.drawn:
+        raise SetupError(f"--drawn is for a recipe whose paper drew a region by hand, which {recipe} is not")
+    origin = Weights.open(settings.weights_dir, protocol.modality).origin
+    method = Method(without_gas=without_gas, drawn=drawn, weights=origin.weights)
     executor = ClusterRunner(settings, scheduler) if scheduler else LocalExecutor(settings, workers)
     with progress_bar("Measuring") as progress:
-        outcomes = extract(cohort, Archive.index(images), method, settings, executor, out / "cache", progress)
+        outcomes = extract(cohort, Archive.index(images), method, settings, executor, out, progress)
     pairs = reconcile(cohort.records, outcomes)
-    outputs.write_outputs(pairs, method, out)
+    outputs.write_outputs(cohort.recipe, pairs, method, out)
 
     excluded = [(record, one.excluded) for record, one in pairs if one.excluded]
     for record, reason in excluded:
@@ -114,13 +128,12 @@ def extract(
     typer.echo(f"{len(pairs) - len(excluded)} of {len(pairs)} studies are in {out / outputs.FEATURES}")
 
 
-def _read(path: Path, columns: tuple[str | None, ...]) -> "CohortSheet":
+def _read(path: Path, recipe: str, columns: tuple[str | None, ...]) -> "CohortSheet":
     from models.cohort.records import ColumnNames
     from models.cohort.sheet import read_cohort_sheet
-    from models.recipes.he import HE
 
     os.umask(0o077)  # all that these commands write is patient data
-    sheet = read_cohort_sheet(path, HE, ColumnNames(*columns))
+    sheet = read_cohort_sheet(path, recipe_named(recipe), ColumnNames(*columns))
     typer.echo(printable(sheet.account))
     return sheet
 

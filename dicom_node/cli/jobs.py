@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from analysis.errors import SetupError
+from analysis.errors import Declined, SetupError
 from dicom_node.cli.options import (
     ConfigFile,
     Json,
@@ -15,11 +15,12 @@ from dicom_node.cli.options import (
     print_rows,
     printable,
     reading,
+    recipe_named,
     writing,
 )
 
 Job = Annotated[int, typer.Argument(metavar="JOB", help="A number from `hepanode jobs`.")]
-app = new_group("List the latest studies; or show, retry, resend or retract one.")
+app = new_group("List the latest studies; or show, retry, resend, retract or enter findings for one.")
 
 
 @app.callback(invoke_without_command=True)
@@ -59,7 +60,7 @@ def show(job: Job, config: ConfigFile, as_json: Json = False) -> None:
         return
     reason = f" ({found['reason']})" if found["reason"] else ""
     typer.echo(printable(f"Job {job}, accession {found['accession'] or '-'}: {found['state']}{reason}"))
-    series = [note | {"verdict": note["reason"] or "chosen"} for note in found["series"]]
+    series = [note | {"verdict": note["reason"] or f"chosen, as {note['use']}"} for note in found["series"]]
     print_rows(series, "number", "description", "images", "verdict")
     print_rows(
         found["deliveries"], "version", "kind", "destination", "state", "delivered", "failures", "problem"
@@ -101,3 +102,31 @@ def retract(
 
     with writing(config) as (store, actor):
         typer.echo(f"The notice is queued as version {retract(store, job, reason, actor).version}.")
+
+
+@app.command()
+def enter(
+    job: Job,
+    config: ConfigFile,
+    findings: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME=VALUE]...", help="Such as ascites=yes; ascites= withdraws it.")
+    ] = None,
+    indication: Annotated[
+        list[str] | None, typer.Option(metavar="RECIPE", help="Confirms that this model is meant for the patient.")
+    ] = None,
+) -> None:
+    """State findings at the time of the scan, or confirm an indication. The report is revised."""
+    from dicom_node.operations.findings import ENTERABLE, enter_findings, statement_of
+    from dicom_node.store.overview import show_job
+
+    stated = dict(finding.lower().partition("=")[::2] for finding in findings or ())
+    if not stated.keys() <= ENTERABLE.keys():
+        raise SetupError(f"A finding is one of {', '.join(ENTERABLE)}")
+    with writing(config) as (store, actor):
+        show_job(store.database, job)
+        if (old := statement_of(store, job)) is None:
+            raise Declined(f"job {job} has nothing to score")
+        indicated = [*old.indications, *(recipe_named(name).name for name in indication or ())]
+        merged = {name: f"{value:g}" for name, value in old.findings.items()} | stated
+        enter_findings(store, job, old.stamp, indicated, {n: v for n, v in merged.items() if v}, actor)
+    typer.echo("Saved. If that changes the report, it gets a new version.")

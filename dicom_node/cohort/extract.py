@@ -23,11 +23,11 @@ def extract(
     method: Method,
     config: Config,
     executor: Executor,
-    cache: Path,
+    out: Path,
     progress: Callable[[int, int], None],
 ) -> list[Extracted]:
     """One outcome for each record, in the sheet's order."""
-    make_folder(cache)
+    make_folder(cache := out / "cache")
     records = sheet.records
     outcomes: dict[int, Extracted] = {}
     folders: dict[int, Path] = {}
@@ -38,11 +38,11 @@ def extract(
             outcomes[row] = Extracted(excluded=str(reason))
 
     enough_corrected = sum(bool(record.corrected_masks) for record in records) >= LEAST_PAIRS
-    to_perturb = [] if enough_corrected else list(folders)[:PERTURBED_STUDIES]
+    to_perturb = [] if enough_corrected and not method.drawn else list(folders)[:PERTURBED_STUDIES]
     waiting: list[tuple[int, Extraction, Path]] = []
     for row, folder in folders.items():
         (uid,) = archive.studies_of(records[row])
-        task = Extraction(uid, folder, method, sheet.masks_of(records[row]), row in to_perturb)
+        task = Extraction(sheet.recipe.name, out.absolute(), uid, folder, method, sheet.masks_of(records[row]), row in to_perturb)
         path = cache / f"{task.key(config)}.json"
         with suppress(SetupError):  # absent or damaged
             outcomes[row] = Extracted.read(path)

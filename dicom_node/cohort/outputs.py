@@ -11,23 +11,23 @@ from dicom_node import __version__
 from dicom_node.cohort.study import Extracted, Measured
 from dicom_node.results.codes import COLOURS
 from dicom_node.results.wording import volume
-from models.cohort.export import DICE, SECOND_MASKS, MadeWith, leading_cells, repeats_path, write_table
+from models.cohort.export import DICE, SECOND_MASKS, SLICES, MadeWith, leading_cells, repeats_path, write_table
 from models.cohort.records import Record
 from models.domain import Conditions
-from models.recipes.he import HE
+from models.recipes.recipe import Recipe
 from models.report.blocks import render
 
 FEATURES, EXCLUSIONS, CONTACT_SHEET = "features.csv", "exclusions.csv", "masks.html"
 
 
-def write_outputs(pairs: Sequence[tuple[Record, Extracted]], method: Method, out: Path) -> None:
+def write_outputs(recipe: Recipe, pairs: Sequence[tuple[Record, Extracted]], method: Method, out: Path) -> None:
     included = [(record, one.measured) for record, one in pairs if one.measured and not one.excluded]
-    leading = [_leading(record, found, method) for record, found in included]
+    leading = [_leading(recipe, record, found, method) for record, found in included]
     if leading and all(record.days is None for record, _ in included):
         for cells in leading:
             del cells["follow_up_days"]
     rows = [cells | found.features for cells, (_, found) in zip(leading, included, strict=True)]
-    write_table(out / FEATURES, rows, [*next(iter(leading), ()), *UNENHANCED_ABDOMEN.features])
+    write_table(out / FEATURES, rows, [*next(iter(leading), ()), *recipe.protocol.features])
 
     repeats = [
         {"study_uid": found.study_uid, SECOND_MASKS: found.repeat.masks, **found.repeat.features}
@@ -40,8 +40,8 @@ def write_outputs(pairs: Sequence[tuple[Record, Extracted]], method: Method, out
         columns = [
             "study_uid",
             SECOND_MASKS,
-            *(DICE + region for region in Region),
-            *UNENHANCED_ABDOMEN.features,
+            *(DICE + region for region in recipe.protocol.regions),
+            *recipe.protocol.features,
         ]
         write_table(repeats_path(out / FEATURES), repeats, columns)
 
@@ -57,11 +57,11 @@ def write_outputs(pairs: Sequence[tuple[Record, Extracted]], method: Method, out
     ]
     write_table(out / EXCLUSIONS, exclusions, ["row", "accession", "study_uid", "reason"])
     template = Path(__file__).with_name(CONTACT_SHEET)
-    write_file(out / CONTACT_SHEET, render(template, pairs=pairs, colours=COLOURS, volume=volume))
+    write_file(out / CONTACT_SHEET, render(template, pairs=pairs, colours={region: COLOURS[region] for region in recipe.protocol.regions}, volume=volume))
 
 
-def _leading(record: Record, found: Measured, method: Method) -> dict[str, object]:
+def _leading(recipe: Recipe, record: Record, found: Measured, method: Method) -> dict[str, object]:
     phantom = found.findings.acquisition.phantom
     test_only = phantom or found.findings.origin.test_only
     made = MadeWith(software=f"Hepanode {__version__}", method=method, test_only=test_only, phantom=phantom)
-    return leading_cells(HE, record, found.study_date, Conditions.of(found.findings), made)
+    return leading_cells(recipe, record, found.study_date, Conditions.of(found.findings), made) | ({SLICES: found.slices} if found.slices else {})

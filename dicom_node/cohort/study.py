@@ -12,8 +12,13 @@ from analysis.errors import Declined, SetupError
 from analysis.findings import Findings, Method
 from analysis.outliners import Outliner
 from analysis.plain import Plain
-from analysis.protocol import UNENHANCED_ABDOMEN
-from analysis.regions.features import region_features
+import numpy as np
+from analysis.corrections import Corrections
+from analysis.disk import make_folder, write_file
+from analysis.phases.stacked import liver_slices
+from analysis.protocol import Protocol
+from models.recipes import RECIPES
+from analysis.regions.features import examined_features
 from analysis.regions.perturb import perturbed
 from analysis.segmentation.compare import compare_regions
 from analysis.series.acquisition import read_date
@@ -23,7 +28,7 @@ from analysis.verdicts import Damaged, Examined
 from analysis.volume import Volume
 from dicom_node import __version__
 from dicom_node.config import Config
-from dicom_node.pipeline import analyse
+from dicom_node.pipeline import Order, analyse
 from dicom_node.results.views import axial_view, coronal_view, telling_levels
 from models.cohort.export import SecondMasks
 from models.feature_names import region_of
@@ -39,7 +44,7 @@ class Repeat(Plain):
 
 
 class Measured(Plain):
-    """`picture` is a JPEG in base64."""
+    """`picture` is a JPEG in base64. `slices` names the file of those that a network may learn from."""
 
     patient_id: str
     accession: str
@@ -49,6 +54,7 @@ class Measured(Plain):
     findings: Findings
     features: dict[str, float]
     picture: str
+    slices: str | None = None
     repeat: Repeat | None = None
 
 
@@ -61,6 +67,10 @@ class Extracted(Plain):
 
 @dataclass(frozen=True)
 class Extraction:
+    """With a `method` that is drawn, `corrected` holds the drawn regions. `out` gets the slices, if any."""
+
+    recipe: str
+    out: Path
     study_uid: str
     folder: Path
     method: Method
@@ -76,26 +86,36 @@ class Extraction:
             if path.is_file()
         ]
         engines = config.segmentation.engine, config.radiomics.engine
-        facts = [__version__, self.method, self.perturb, self.study_uid, config.series, engines, files]
+        facts = [__version__, self.recipe, self.method, self.perturb, self.study_uid, config.series, engines, files]
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
 
+    @property
+    def _protocol(self) -> Protocol:
+        return RECIPES[self.recipe].protocol
+
     def run(self, config: Config, outliner: Outliner) -> Extracted:
-        if outliner.origin.weights != self.method.weights:
-            raise SetupError(f"A worker has the weights {outliner.origin.weights}, not {self.method.weights}")
+        protocol, drawn = self._protocol, self.corrected if self.method.drawn else None
         try:
             analysis = analyse(
-                find_series(self.folder), config, outliner, {self.method: UNENHANCED_ABDOMEN.features}
+                find_series(self.folder),
+                config,
+                outliner,
+                {self.recipe: Order(protocol, {self.method: protocol.features}, drawn=drawn)},
             )
         except Declined as reason:
             return Extracted(excluded=str(reason))
-        chosen = analysis.choice.chosen
+        chosen = analysis.verdicts.get(self.recipe)
         if not isinstance(chosen, Examined):
-            return Extracted(excluded=chosen.reason if isinstance(chosen, Damaged) else analysis.refusal)
+            return Extracted(excluded=chosen.reason if isinstance(chosen, Damaged) else str(analysis.refusals[self.recipe]))
+        if (weights := chosen.findings.origin.weights) != self.method.weights:
+            raise SetupError(f"A worker has the weights {weights}, not {self.method.weights}")
+        if self.method.drawn and (lacking := chosen.findings.stand_in):
+            return Extracted(excluded=f"no masks hold its {lacking.words}")
 
         # The node would never score from a cut region, so no model may learn from one.
         cut = {found.region for found in chosen.findings.measurements if found.partial}
         features = {
-            name: v for name, v in analysis.features[self.method].items() if region_of(name) not in cut
+            name: v for name, v in analysis.features[self.recipe][self.method].items() if region_of(name) not in cut
         }
         excluded, repeat = "; ".join(scan_objections(chosen.findings)), None
         try:
@@ -111,15 +131,29 @@ class Extraction:
             sex=text(chosen.header, "PatientSex").upper(),
             findings=chosen.findings,
             features=features,
-            picture=_picture(chosen.scan.volume, chosen.regions),
+            picture=_picture(chosen.shown, chosen.regions),
+            slices=self._save_slices(chosen) if protocol.slices and not excluded else None,
             repeat=repeat,
         )
         return Extracted(measured=measured, excluded=excluded or None)
 
+    def _save_slices(self, chosen: Examined) -> str:
+        name, content = f"slices/{chosen.digest[:32]}.npy", io.BytesIO()
+        np.save(content, liver_slices(chosen))
+        make_folder((self.out / name).parent)
+        write_file(self.out / name, content.getvalue())
+        return name
+
     def _repeat(self, chosen: Examined, names: list[str], config: Config) -> Repeat | None:
         image = chosen.scan.volume
-        if self.corrected:
-            masks = SuppliedMasks.read(self.corrected)
+        second = None if self.method.drawn else self.corrected
+        if second and chosen.phases:
+            drawn = Corrections.supplied(second, chosen.header, image, self._protocol)
+            if not drawn.regions:
+                raise Declined("they hold none of the model's regions")
+            kind, regions = SecondMasks.CORRECTED, image.with_array(drawn.laid_over(chosen.regions.array))
+        elif second:
+            masks = SuppliedMasks.read(second)
             masks.check_applies(chosen.header)
             kind, regions = SecondMasks.CORRECTED, masks.outline(image).regions
         elif self.perturb:
@@ -128,7 +162,7 @@ class Extraction:
             return None
         return Repeat(
             masks=kind,
-            features=region_features(image, regions, names, self.method, config.radiomics.engine),
+            features=examined_features(chosen, regions, names, self.method, config.radiomics.engine),
             # A region that the corrected masks lack was not reviewed.
             dice={row.region: row.dice for row in compare_regions(chosen.regions, regions) if row.second_ml},
         )

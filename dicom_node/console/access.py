@@ -41,12 +41,15 @@ class Visit:
     def actor(self) -> str:
         return self.session.account.actor
 
+    @property
+    def is_operator(self) -> bool:
+        return self.session.account.role is Role.OPERATOR
+
     def page(self, template: str, **values: Any) -> HTMLResponse:
         session = self.session
         message, session.message = session.message, None
-        is_operator = session.account.role is Role.OPERATOR
         return render(
-            template, site=self.site, session=session, message=message, is_operator=is_operator, **values
+            template, site=self.site, session=session, message=message, is_operator=self.is_operator, **values
         )
 
     def audit(self, action: Action, job: int | None, detail: str = "") -> None:
@@ -106,7 +109,7 @@ Viewer = Annotated[Visit, Depends(_viewer)]
 
 
 async def _operator(visit: Viewer) -> Visit:
-    if visit.session.account.role is not Role.OPERATOR:
+    if not visit.is_operator:
         raise HTTPException(403, "This takes an operator's account.")
     return visit
 

@@ -14,16 +14,17 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from analysis.errors import HepanodeError
 from dicom_node.console.access import NotLoggedIn
-from dicom_node.console.pages import audit, login, models, monitoring, overview, studies, study
+from dicom_node.console.pages import audit, findings, login, models, monitoring, overview, studies, study
 from dicom_node.console.rendering import TEMPLATES, render
 from dicom_node.console.site import Site
 from dicom_node.logs import where
 
 log = logging.getLogger(__name__)
 
-ROUTERS = [part.router for part in (login, monitoring, overview, studies, study, models, audit)]
+ROUTERS = [part.router for part in (login, monitoring, overview, studies, study, findings, models, audit)]
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; img-src 'self'; style-src 'self'; script-src 'self'; "
+    "connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Cache-Control": "no-store",
     "Referrer-Policy": "same-origin",

@@ -9,6 +9,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from dicom_node import __version__
 from dicom_node.clock import local_time
 from dicom_node.results import clinical_wording, wording
+from dicom_node.store.overview import plain_state
+
+BIDI_CONTROLS = dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)])
 
 
 def moment(when: float | str | datetime | None) -> str:
@@ -29,6 +32,11 @@ def dicom_day(text: str) -> str:
     return f"{text[:4]}-{text[4:6]}-{text[6:]}" if len(text) == 8 else text
 
 
+def _plain(value: object) -> object:
+    """Without the characters by which a header could turn the numbers after it round."""
+    return "" if value is None else value.translate(BIDI_CONTROLS) if type(value) is str else value
+
+
 TEMPLATES = Environment(
     loader=PackageLoader("dicom_node.console"),
     autoescape=True,
@@ -36,9 +44,9 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
     auto_reload=False,
-    finalize=lambda value: "" if value is None else value,
+    finalize=_plain,
 )
-TEMPLATES.filters |= {"moment": moment, "duration": duration, "day": dicom_day}
+TEMPLATES.filters |= {"moment": moment, "duration": duration, "day": dicom_day, "plain_state": plain_state}
 TEMPLATES.filters |= {"percent": wording.percent, "sentence": wording.sentence}
 TEMPLATES.globals |= {
     "wording": wording,

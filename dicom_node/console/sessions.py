@@ -15,13 +15,14 @@ MOST_ATTEMPTS = {"name": 5, "address": 25}
 
 @dataclass
 class Session:
-    """`search` is kept here and not in the address, so that no browser history or proxy log gets a patient's ID."""
+    """`searches` are kept here and not in the address, so that no browser history or proxy log gets a patient's ID."""
 
     account: Account
     began: float
     last_seen: float
     csrf: str = field(default_factory=secrets.token_urlsafe)
-    search: JobFilter = field(default_factory=JobFilter)
+    searches: dict[str, JobFilter] = field(default_factory=dict)
+    drafts: dict[int, dict[str, str]] = field(default_factory=dict)
     viewed: set[int] = field(default_factory=set)
     message: tuple[str, bool] | None = None
 

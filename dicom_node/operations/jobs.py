@@ -1,7 +1,6 @@
 """Retrying, resending and retracting one job."""
 
 import shutil
-from dataclasses import replace
 
 from analysis.disk import draft_beside
 from analysis.errors import Declined, SetupError, TryLater
@@ -37,14 +36,13 @@ def resend(store: Store, job: int, destination: str | None, actor: str, *, only_
         version = _latest(store, job).version
         folder = store.folder.result(job, version)
         kept = [
-            item for item in store.results.objects(job, version) if (folder / item.kind.file_name).exists()
+            item for item in store.results.objects(job, version) if (folder / item.file_name).exists()
         ]
+        count = store.deliveries.hurry(job, destinations) if only_waiting else store.deliveries.plan(kept, destinations)
+        if not count:
+            raise Declined("nothing of this job is due to a destination that the config has")
         store.audit.record(actor, Action.RESENT, job, ", ".join(peer.name for peer in destinations))
-        return (
-            store.deliveries.hurry(job, destinations)
-            if only_waiting
-            else store.deliveries.plan(kept, destinations)
-        )
+    return count
 
 
 def retract(store: Store, job: int, reason: str, actor: str) -> Result:
@@ -58,9 +56,9 @@ def retract(store: Store, job: int, reason: str, actor: str) -> Result:
     old = _latest(store, job)
     if old.retracted:
         raise Declined(f"job {job} is already retracted")
-    source = replace(Source.stored(store.folder.result(job, old.version)), views=None)
-    conclusions = ("findings", "risks", "features", "chart", "change", "unapplied", "outline_seed")
-    blank = {name: Result.model_fields[name].default for name in conclusions}
+    source = Source.stored(store.folder.result(job, old.version), old)
+    conclusions = ("exams", "obstacles", "risks", "features", "chart", "change", "unapplied")
+    blank = {name: Result.model_fields[name].get_default(call_default_factory=True) for name in conclusions}
     notice = old.model_copy(update=blank | {"failure": reason.strip(), "retracted": True})
     notice = notice.succeeding(old, local_time(store.clock())).sealed()
     rejected = [item for item in store.results.objects(job) if item.kind is not Kind.REJECTION]

@@ -48,4 +48,4 @@ def change(result: Result) -> str:
             if earlier is None or risk.probability is None
             else f"{risk.abbreviation} risk {percent(earlier)} to {percent(risk.probability)}"
         )
-    return sentence(f"since the CT of {then.scanned:%Y-%m-%d}: {'; '.join(parts)}")
+    return sentence(f"since the scan of {then.scanned:%Y-%m-%d}: {'; '.join(parts)}")

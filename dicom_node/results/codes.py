@@ -1,5 +1,6 @@
 """Coded concepts and colours of the result objects."""
 
+from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
 from analysis.organs import SNOMED, Organ
@@ -23,7 +24,10 @@ INTENDED_USE = Code("USE", PRIVATE_SCHEME, "Intended use")
 PARTIAL_VOLUME = Code("PARTIALVOLUME", PRIVATE_SCHEME, "Partial volume (cut off by the scan)")
 VOLUME_RATIO = Code("LSRATIO", PRIVATE_SCHEME, "Liver to spleen volume ratio")
 ATTENUATION_DIFFERENCE = Code("LSDIFFERENCE", PRIVATE_SCHEME, "Liver minus spleen attenuation")
+RIGHT_LOBE_SLICE = Code("RIGHTLOBESLICE", PRIVATE_SCHEME, "Right lobe of liver, one slice")
+PERIPANCREATIC_REGION = Code("PERIPANCREATIC", PRIVATE_SCHEME, "Peripancreatic region")
 
+MR_PROCEDURE = Code("25056-3", "LN", "MRI unspecified body region")
 CT_PROCEDURE = Code("25045-6", "LN", "CT unspecified body region")
 QUALITATIVE_EVALUATIONS = Code("C0034375", "UMLS", "Qualitative Evaluations")
 ANATOMICAL_STRUCTURE = Code("91723000", "SCT", "Anatomical Structure")
@@ -43,6 +47,9 @@ REGION_CODES = {
     region: Code(SNOMED[organ][0], "SCT", SNOMED[organ][1]) for region, organ in _ORGAN_OF.items()
 }
 REGION_CODES[Region.ESOPHAGOGASTRIC_JUNCTION] = Code("25271004", "SCT", "Esophagogastric junction")
+REGION_CODES[Region.PANCREAS] = codes.SCT.Pancreas
+REGION_CODES[Region.RIGHT_LOBE_SLICE] = RIGHT_LOBE_SLICE
+REGION_CODES[Region.PERIPANCREATIC_REGION] = PERIPANCREATIC_REGION
 
 COLOURS = {
     Region.LIVER: (230, 126, 60),

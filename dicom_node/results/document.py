@@ -28,7 +28,8 @@ def build_pdf(result: Result, summary: Dataset, source: Dataset) -> Dataset:
     Image.fromarray(summary.pixel_array).save(
         page, "PDF", resolution=DOTS_PER_INCH, quality=95, subsampling=0
     )
-    document.ContributingEquipmentSequence = equipment
+    if equipment:
+        document.ContributingEquipmentSequence = equipment
     document.ConversionType, document.BurnedInAnnotation = "WSD", "YES"
     document.AcquisitionDateTime, document.ConceptNameCodeSequence = None, []
     document.DocumentTitle, document.VerificationFlag = document.SeriesDescription, "UNVERIFIED"

@@ -10,7 +10,7 @@ from analysis.disk import make_folder, write_file
 from dicom_node.config import Config
 from dicom_node.results.document import build_pdf
 from dicom_node.results.rejection import build_rejection
-from dicom_node.results.result import Result
+from dicom_node.results.result import Exam, Result
 from dicom_node.results.seg import build_seg
 from dicom_node.results.slices import slice_archive
 from dicom_node.results.source import Source
@@ -28,42 +28,39 @@ def write_result(
     *,
     to_keep: bool = False,
 ) -> list[Written]:
-    """A damaged series gets the SR alone, unless an earlier summary would stay the newest picture.
+    """A result that measured nothing is the SR alone, unless an earlier summary would stay the newest picture.
 
-    With `to_keep`, it also writes what the node makes the next version from.
+    With `to_keep`, it also writes what the node makes the next version and the console's pictures from.
     """
-    objects: dict[Kind, Dataset] = {}
-    if source.examined:
-        objects[Kind.SEG] = build_seg(result, source.examined)
-    objects[Kind.SR] = build_sr(result, source, standard_title=config.report.standard_title)
-    if Kind.SEG in objects or result.replaces:
-        objects[Kind.SUMMARY] = build_summary(result, source)
-        if any(destination.takes(Kind.PDF) for destination in config.destinations):
-            objects[Kind.PDF] = build_pdf(result, objects[Kind.SUMMARY], source.header)
-    if rejected:
-        objects[Kind.REJECTION] = build_rejection(result, rejected, source.header)
 
+    def write(kind: Kind, dataset: Dataset, name: str | None = None) -> None:
+        dataset.save_as(content := io.BytesIO(), enforce_file_format=True)
+        write_file(folder / (name or kind.file_name), content.getvalue())
+        uids = str(dataset.SOPInstanceUID), str(dataset.SeriesInstanceUID)
+        written.append(Written(kind, name or kind.file_name, *uids))
+
+    written: list[Written] = []
     make_folder(folder)
-    for kind, dataset in objects.items():
-        content = io.BytesIO()
-        dataset.save_as(content, enforce_file_format=True)
-        write_file(folder / kind.file_name, content.getvalue())
+    for exam in (exam for exam in result.exams if exam.name in source.examined):
+        write(Kind.SEG, build_seg(result, exam, source.examined[exam.name]), exam.file(Kind.SEG.file_name))
+        if to_keep:
+            _keep(exam, source, folder, config)
+    write(Kind.SR, build_sr(result, source, standard_title=config.report.standard_title))
+    if result.exams or result.replaces:
+        write(Kind.SUMMARY, summary := build_summary(result, source))
+        if any(destination.takes(Kind.PDF) for destination in config.destinations):
+            write(Kind.PDF, build_pdf(result, summary, source.header))
+    if rejected:
+        write(Kind.REJECTION, build_rejection(result, rejected, source.header))
     write_file(folder / RESULT_FILE, result.to_json())
-    if to_keep:
-        _keep(source, folder, config)
-    return [
-        Written(kind, str(dataset.SOPClassUID), str(dataset.SOPInstanceUID), str(dataset.SeriesInstanceUID))
-        for kind, dataset in objects.items()
-    ]
+    return written
 
 
-def _keep(source: Source, folder: Path, config: Config) -> None:
-    if config.console and source.examined:
-        write_file(folder / SLICES_FILE, slice_archive(source.examined.scan.volume, source.examined.regions))
-    if source.views:
-        content = io.BytesIO()
-        source.views.save(content, "PNG", compress_level=1)
-        write_file(folder / VIEWS_FILE, content.getvalue())
-    for path in source.examined.corrections.files if source.examined else ():
-        if not path.match(CORRECTION_FILES):
-            write_file(folder / CORRECTION_FILES.replace("*", path.stem), path.read_bytes())
+def _keep(exam: Exam, source: Source, folder: Path, config: Config) -> None:
+    examined = source.examined[exam.name]
+    if config.console:
+        write_file(folder / exam.file(SLICES_FILE), slice_archive(examined.shown, examined.regions))
+    source.views[exam.name].save(content := io.BytesIO(), "PNG", compress_level=1)
+    write_file(folder / exam.file(VIEWS_FILE), content.getvalue())
+    for path in (path for path in examined.corrections.files if not path.match(CORRECTION_FILES)):
+        write_file(folder / CORRECTION_FILES.replace("*", path.stem), path.read_bytes())

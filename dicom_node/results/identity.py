@@ -20,7 +20,8 @@ from analysis.series.acquisition import read_date
 from analysis.series.files import declining, text
 from dicom_node import __version__
 from dicom_node.results import wording
-from dicom_node.results.result import Result, named_uid
+from dicom_node.results.result import ORGANS, Exam, Result, named_uid
+from models.recipes import RECIPES
 from dicom_node.results.written import Kind
 
 PRODUCT = "Hepanode"
@@ -51,19 +52,22 @@ def blank_source(result: Result, sop_class: str, sop_uid: str, series_uid: str |
     return source
 
 
-def new_instance(result: Result, kind: Kind) -> dict[str, Any]:
-    """The arguments that all of highdicom's constructors share."""
+def new_instance(result: Result, kind: Kind, exam: Exam | None = None) -> dict[str, Any]:
+    """The arguments that all of highdicom's constructors share. A SEG belongs to an `exam`."""
+    uid, word, number = exam.uid if exam else result.uid, kind.word, kind.series_number
+    if exam and exam.name != ORGANS:  # after all the kinds' own numbers
+        word, number = exam.name, max(one.series_number for one in Kind) + list(RECIPES).index(exam.name)
     return {
-        "series_instance_uid": result.uid(f"{kind.word} series"),
-        "sop_instance_uid": result.uid(kind.word),
-        "series_number": kind.series_number + 10 * (result.version - 1),
+        "series_instance_uid": uid(f"{kind.word} series"),
+        "sop_instance_uid": uid(kind.word),
+        "series_number": number + 10 * (result.version - 1),
         "instance_number": 1,
         "manufacturer": PRODUCT,
         "manufacturer_model_name": PRODUCT,
         "software_versions": __version__,
         "device_serial_number": "0",
-        "series_description": wording.series_description(result, kind.word),
-        "contributing_equipment": _algorithms(result),
+        "series_description": wording.series_description(result, word),
+        "contributing_equipment": _algorithms(result) or None,
     }
 
 
@@ -116,7 +120,7 @@ def _decoded(value: Any) -> Any:
 
 
 def _algorithms(result: Result) -> list[hd.ContributingEquipment]:
-    names = [result.outlined_by, *(risk.model.name for risk in result.risks if risk.model)]
+    names = [*dict.fromkeys(exam.outlined_by for exam in result.exams), *(risk.model.name for risk in result.risks if risk.model)]
     items = []
     for name in names:
         item = hd.ContributingEquipment(

@@ -1,19 +1,20 @@
 """The summary's layout: the risk and its drivers, the volumes, the overlays and the caveats."""
 
+from collections.abc import Mapping
+
 from PIL import Image, ImageDraw
 
-from analysis.regions.names import NINE_REGIONS
 from dicom_node.results import clinical_wording, wording
 from dicom_node.results.codes import COLOURS
 from dicom_node.results.pen import AMBER, BLACK, BLUE, GREY, WHITE, Colour, Pen, font
-from dicom_node.results.result import Result
+from dicom_node.results.result import ORGANS, Exam, Result
 from models.risk import Risk
 
-WIDTH, TALLEST, MARGIN, COLUMN = 1500, 6000, 30, 680
+WIDTH, TALLEST, MARGIN, COLUMN = 1500, 9000, 30, 680
 LONGEST_BAR = 80
 
 
-def draw_summary(result: Result, views: Image.Image | None) -> Image.Image:
+def draw_summary(result: Result, views: Mapping[str, Image.Image]) -> Image.Image:
     page = Image.new("RGB", (WIDTH, TALLEST))
     draw = ImageDraw.Draw(page)
     banners = [
@@ -29,20 +30,23 @@ def draw_summary(result: Result, views: Image.Image | None) -> Image.Image:
 
     column = Pen(draw, MARGIN, MARGIN + COLUMN, top + MARGIN)
     for risk in result.risks:
-        _risk(column, risk)
+        _risk(column, risk, size=110 if len(result.risks) == 1 else 64)
         column.rule()
-    if result.findings is None:
+    if result.failure:
         column.right, views_end = WIDTH - MARGIN, 0
         column.write("The earlier result no longer holds", 56, AMBER, bold=True, after=12)
         column.write(wording.headline(result), 28)
     else:
-        _volumes(column, result)
         beside = Pen(draw, column.right + MARGIN, WIDTH - MARGIN, top + MARGIN)
-        if views:
-            page.paste(views, (beside.left, beside.y))
-            beside.y += views.height
-        else:
-            beside.write("The outlines have not changed; see the earlier summary.", 21, GREY)
+        for exam in result.exams:
+            if exam is not result.exams[0]:
+                beside.rule()
+            if picture := views.get(exam.name):
+                page.paste(picture, (beside.left, beside.y))
+                beside.y += picture.height + 10
+            else:
+                beside.write("The outlines have not changed; see the earlier summary.", 21, GREY)
+            _volumes(column if exam.name == ORGANS and len(result.risks) == 1 else beside, result, exam)
         if result.chart.scores:
             _scores(beside, result)
         views_end = beside.y
@@ -53,8 +57,8 @@ def draw_summary(result: Result, views: Image.Image | None) -> Image.Image:
         foot.write(change, 21, after=8)
     if values := clinical_wording.values(result):
         foot.write(f"Clinical values used. {values}", 19, GREY, after=8)
-    for risk in (risk for risk in result.risks if risk.probability is not None):
-        foot.write(wording.population_check(risk), 19, GREY, after=8)
+    for risk in (risk for risk in result.risks if not risk.withheld):
+        foot.write(wording.population_check(result, risk), 19, GREY, after=8)
     for caveat in wording.caveats(result):
         foot.write(caveat, 21, AMBER, after=2)
     foot.write(wording.DISCLAIMER, 21, after=4)
@@ -62,15 +66,15 @@ def draw_summary(result: Result, views: Image.Image | None) -> Image.Image:
     return page.crop((0, 0, WIDTH, foot.y + foot.y % 2))
 
 
-def _risk(pen: Pen, risk: Risk) -> None:
+def _risk(pen: Pen, risk: Risk, size: int) -> None:
     pen.write(risk.title, 24, bold=True)
-    if risk.probability is None:
+    if risk.withheld:
         pen.y += 8
-        pen.write("Not estimated", 64, AMBER, bold=True, after=6)
+        pen.write("Not estimated", size * 3 // 5, AMBER, bold=True, after=6)
         for reason in risk.withheld:
             pen.write(wording.sentence(reason), 24, after=6)
         return
-    pen.write(wording.percent(risk.probability), 110, bold=True, after=-10)
+    pen.write(wording.answer(risk), size, bold=True, after=-size // 12)
     pen.write(f"Estimated {wording.basis(risk)}.", 21, after=2)
     for detail in wording.risk_details(risk):
         pen.write(detail, 19, GREY, after=2)
@@ -90,23 +94,23 @@ def _risk(pen: Pen, risk: Risk) -> None:
             pen.y = label.y
 
 
-def _volumes(pen: Pen, result: Result) -> None:
+def _volumes(pen: Pen, result: Result, exam: Exam) -> None:
     def row(name: str, volume: str, attenuation: str, colour: Colour, indent: int = 30) -> None:
         pen.put(pen.left + indent, name, 21, colour)
         pen.put(pen.right - 150, volume, 21, colour, flush_right=True)
         pen.put(pen.right, attenuation, 21, colour, flush_right=True)
         pen.y += 30
 
-    row("Region", "Volume", "Mean", GREY, indent=0)
-    measured = {found.region: found for found in result.measurements}
-    for region in NINE_REGIONS:
-        name, found = region.words.capitalize(), measured.get(region)
+    if exam.name == ORGANS:
+        row("Region", "Volume", "Mean", GREY, indent=0)
+    for region in exam.findings.sought:
+        name, found = wording.region_words(exam, region), exam.findings.of(region)
         pen.draw.rectangle((pen.left, pen.y + 4, pen.left + 18, pen.y + 22), COLOURS[region])
         if found is None or found.implausible:
             row(name, "implausible" if found else "not found", "", AMBER if found else GREY)
         else:
-            row(name, wording.volume(found), f"{round(found.mean_hu)} HU", AMBER if found.partial else WHITE)
-    if result.attenuation_difference is not None:
+            row(name, wording.volume(found), wording.attenuation(found), AMBER if found.partial else WHITE)
+    if exam.name == ORGANS and result.attenuation_difference is not None:
         ratio = "" if result.volume_ratio is None else f"ratio {result.volume_ratio:.1f}"
         row("Liver against spleen", ratio, f"{round(result.attenuation_difference):+d} HU", GREY)
 

@@ -12,7 +12,7 @@ from dicom_node.results.written import Kind, Written
 
 
 def build_rejection(result: Result, rejected: Sequence[Written], source: Dataset) -> Dataset:
-    objects = [blank_source(result, item.sop_class, item.uid, item.series_uid) for item in rejected]
+    objects = [blank_source(result, item.kind.sop_class, item.uid, item.series_uid) for item in rejected]
     for item, dataset in zip(rejected, objects, strict=True):
         if item.kind in (Kind.SEG, Kind.SUMMARY):  # highdicom refers to what has rows as an IMAGE
             dataset.Rows = dataset.Columns = 1

@@ -5,6 +5,9 @@ from datetime import datetime
 from typing import Any, Literal
 
 from analysis.findings import Findings, Measurement
+from pydantic import Field
+from analysis.protocol import UNENHANCED_ABDOMEN
+from models.recipes.recipe import Recipe
 from analysis.plain import Plain
 from analysis.regions.names import Region
 from models.clinical.observation import Observation
@@ -12,17 +15,31 @@ from models.clinical.scores import Score
 from models.risk import Risk
 
 
+# The examination of the unenhanced abdomen. Each other is named after its recipe.
+ORGANS = "organs"
+
+
 def named_uid(name: str) -> str:
     return f"2.25.{uuid.uuid5(uuid.NAMESPACE_OID, f'Hepanode {name}').int}"
 
 
+def exam_name(recipe: Recipe) -> str:
+    return ORGANS if recipe.protocol == UNENHANCED_ABDOMEN else recipe.name
+
+
+def exam_file(exam: str, name: str) -> str:
+    """An examination's own file of a kind: seg.dcm for the organs, and seg-fibrosis.dcm for that recipe."""
+    return name if exam == ORGANS else name.replace(".", f"-{exam}.")
+
+
 class SeriesNote(Plain):
-    """`reason` says why the series was passed over; it is None for the chosen one."""
+    """Has what the series was taken for in `use`, or why it was passed over in `reason`."""
 
     uid: str
     number: str
     description: str
     images: int
+    use: str | None = None
     reason: str | None = None
 
 
@@ -52,37 +69,63 @@ class Change(Plain):
     other_weights: bool
 
 
+class Exam(Plain):
+    """One outlined series and what was measured on it. It has a SEG of its own, which can outlast a version."""
+
+    name: str
+    series: SeriesNote
+    # Of the images, and of the corrections to their outlines.
+    digest: str
+    corrections: str = ""
+    # That of the version which made the SEG.
+    seed: str = ""
+    outlined_by: str
+    masks_supplied: bool
+    findings: Findings
+
+    def uid(self, name: str) -> str:
+        return named_uid(f"{self.seed} {self.name} {name}")
+
+    def file(self, name: str) -> str:
+        return exam_file(self.name, name)
+
+
 class Result(Plain):
-    """Holds `findings`, or else the `failure` that kept anything from being measured."""
+    """Holds `exams` and what follows from them, or else the `failure` that kept anything from being measured."""
 
     format: Literal[1] = 1
     seed: str = ""
-    # The seed of the version that made the SEG, which a revision of the report leaves standing.
-    outline_seed: str = ""
     version: int
     created: datetime
     replaces: Predecessor | None
     test_only: bool
     software: str
-    outlined_by: str
-    masks_supplied: bool
     study_uid: str
     scanned: datetime | None
-    # Of the images, and of the corrections to their outlines.
-    digest: str
-    corrections: str = ""
+    # Of the series' header and its fault, where there is no examination.
+    digest: str = ""
     series: SeriesNote
-    passed_over: tuple[SeriesNote, ...]
+    other_series: tuple[SeriesNote, ...]
     failure: str | None = None
     retracted: bool = False
-    findings: Findings | None = None
+    exams: tuple[Exam, ...] = ()
+    # Why a recipe that is meant for the patient has nothing to score.
+    obstacles: dict[str, str] = Field(default_factory=dict)
     risks: tuple[Risk, ...] = ()
     chart: Chart = Chart()
     change: Change | None = None
     # Why corrected outlines that came were not applied.
     unapplied: str | None = None
     # The features that each model needs, by the model's name.
-    features: dict[str, dict[str, float]] = {}  # noqa: RUF012 - pydantic copies defaults
+    features: dict[str, dict[str, float]] = Field(default_factory=dict)
+
+    def exam(self, name: str) -> Exam | None:
+        return next((exam for exam in self.exams if exam.name == name), None)
+
+    @property
+    def findings(self) -> Findings | None:
+        """Those of the first examination, which is that of the organs if there is one."""
+        return self.exams[0].findings if self.exams else None
 
     @property
     def measurements(self) -> tuple[Measurement, ...]:
@@ -105,16 +148,17 @@ class Result(Plain):
 
     @property
     def attenuation_difference(self) -> float | None:
-        pair = self.liver_and_spleen
-        return pair[0].mean_hu - pair[1].mean_hu if pair else None
+        liver, spleen = [found.mean_hu for found in self.liver_and_spleen or ()] or (None, None)
+        return None if liver is None or spleen is None else liver - spleen
 
     @property
     def substance(self) -> str:
         """All that the result says, apart from when, after what, and by which way a value came."""
         left_out: dict[str, Any] = dict.fromkeys(
-            "seed outline_seed version created replaces passed_over".split(), True
+            "seed version created replaces other_series".split(), True
         )
         left_out |= {"series": {"images"}, "chart": {"values", "refusals"}}
+        left_out["exams"] = {"__all__": {"seed": True, "series": {"images"}}}
         values = [(value.name, value.shown, value.time.date().isoformat()) for value in self.chart.values]
         return f"{self.model_dump_json(exclude=left_out)} {values}"
 
@@ -131,11 +175,14 @@ class Result(Plain):
         return self.model_copy(update={"version": old.version + 1, "created": now, "replaces": replaced})
 
     def _news_after(self, old: "Result") -> str | None:
-        if not (self.findings and old.findings):
+        pairs = [(exam, old.exam(exam.name)) for exam in self.exams]
+        if not (self.exams and old.exams):
             return None
-        if self.digest != old.digest:
+        if any(before and now.digest != before.digest for now, before in pairs):
             return "new or changed images"
-        if self.corrections != old.corrections:
+        if any(before is None for _, before in pairs):
+            return "a further model has run"
+        if any(before and now.corrections != before.corrections for now, before in pairs):
             return "corrected outlines"
         news = {
             "new clinical data": self.chart.values != old.chart.values,
@@ -147,15 +194,12 @@ class Result(Plain):
     def sealed(self, variant: str = "") -> "Result":
         """Fix the seed of its UIDs. A result that is made again, as after a restore, is then no duplicate."""
         seed = named_uid(f"{self.version} {variant} {self.substance}")
-        return self.model_copy(update={"seed": seed, "outline_seed": self.outline_seed or seed})
+        exams = tuple(exam.model_copy(update={"seed": exam.seed or seed}) for exam in self.exams)
+        return self.model_copy(update={"seed": seed, "exams": exams})
 
-    @property
-    def keeps_outlines(self) -> bool:
-        """Whether its SEG is that of the version before."""
-        return self.outline_seed != self.seed
+    def keeps(self, exam: Exam) -> bool:
+        """Whether the examination's SEG is that of the version before."""
+        return exam.seed != self.seed
 
     def uid(self, name: str) -> str:
         return named_uid(f"{self.seed} {name}")
-
-    def outline_uid(self, name: str) -> str:
-        return named_uid(f"{self.outline_seed} {name}")

@@ -19,18 +19,18 @@ from analysis.verdicts import Examined
 from dicom_node import __version__
 from dicom_node.results.codes import ANATOMICAL_STRUCTURE, COLOURS, REGION_CODES
 from dicom_node.results.identity import PRODUCT, blank_source, new_instance, new_uid, stamp
-from dicom_node.results.result import Result
+from dicom_node.results.result import Exam, Result
 from dicom_node.results.written import Kind
 
 
-def build_seg(result: Result, examined: Examined) -> Dataset:
-    """Segments are numbered from 1 in the order of `result.measurements`."""
-    stack = examined.scan.stack
+def build_seg(result: Result, exam: Exam, examined: Examined) -> Dataset:
+    """Segments are numbered from 1 in the order of the exam's measurements."""
+    stack, measured = examined.scan.stack, exam.findings.measurements
     planes = examined.scan.to_source(examined.regions.array)
     filled = np.flatnonzero(planes.any(axis=(1, 2)))
     span = slice(filled[0], filled[-1] + 1)
     numbers = np.zeros(len(Region) + 1, np.uint8)
-    numbers[[found.region.number for found in result.measurements]] = range(1, len(result.measurements) + 1)
+    numbers[[found.region.number for found in measured]] = range(1, len(measured) + 1)
 
     reference_frame = text(stack.header, "FrameOfReferenceUID") or new_uid()
     frames = {new_uid(): frame for frame in stack.frames[span]}
@@ -41,12 +41,12 @@ def build_seg(result: Result, examined: Examined) -> Dataset:
         pixel_array=np.stack([numbers[plane] for plane in planes[span]]),
         segmentation_type=hd.seg.SegmentationTypeValues.BINARY,
         segment_descriptions=[
-            _segment(number, found.region, result) for number, found in enumerate(result.measurements, 1)
+            _segment(number, found.region, exam) for number, found in enumerate(measured, 1)
         ],
         content_label="ORGANS",
         content_description=origin_note(examined.findings.origin),
         content_creator_name=f"{PRODUCT}^",
-        **new_instance(result, Kind.SEG),
+        **new_instance(result, Kind.SEG, exam),
     )
     _refer_to_sources(seg, frames)
     seg.BodyPartExamined = "ABDOMEN"
@@ -55,8 +55,8 @@ def build_seg(result: Result, examined: Examined) -> Dataset:
     return seg
 
 
-def _segment(number: int, region: Region, result: Result) -> hd.seg.SegmentDescription:
-    by_hand = result.masks_supplied or (result.findings and region in result.findings.corrected)
+def _segment(number: int, region: Region, exam: Exam) -> hd.seg.SegmentDescription:
+    by_hand = exam.masks_supplied or region in exam.findings.corrected
     return hd.seg.SegmentDescription(
         segment_number=number,
         segment_label=region.words.capitalize(),
@@ -64,9 +64,9 @@ def _segment(number: int, region: Region, result: Result) -> hd.seg.SegmentDescr
         segmented_property_type=REGION_CODES[region],
         algorithm_type="SEMIAUTOMATIC" if by_hand else "AUTOMATIC",
         algorithm_identification=hd.AlgorithmIdentificationSequence(
-            result.outlined_by[:64], codes.DCM.ArtificialIntelligence, __version__
+            exam.outlined_by[:64], codes.DCM.ArtificialIntelligence, __version__
         ),
-        tracking_uid=result.outline_uid(region),
+        tracking_uid=exam.uid(region),
         tracking_id=region.words.capitalize(),
         display_color=hd.color.CIELabColor.from_rgb(*COLOURS[region]),
     )

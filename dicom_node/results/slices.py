@@ -52,7 +52,7 @@ def count_slices(path: Path) -> int:
     try:
         with zipfile.ZipFile(path) as archive:
             return len(archive.namelist()) // len(LAYERS)
-    except FileNotFoundError:
+    except (FileNotFoundError, zipfile.BadZipFile):
         return 0
 
 
@@ -60,5 +60,5 @@ def read_slice(path: Path, number: int, layer: str) -> bytes | None:
     try:
         with zipfile.ZipFile(path) as archive:
             return archive.read(f"{number}/{layer}")
-    except (FileNotFoundError, KeyError):
+    except (FileNotFoundError, KeyError, zipfile.BadZipFile):
         return None

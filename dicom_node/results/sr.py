@@ -9,11 +9,12 @@ from pydicom.sr.coding import Code
 from pydicom.uid import EnhancedSRStorage
 
 from analysis.findings import Measurement
+from analysis.series.files import CT_CLASSES
 from dicom_node import __version__
 from dicom_node.results import clinical_wording, wording
 from dicom_node.results import codes as ours
 from dicom_node.results.identity import PRODUCT, blank_source, new_instance, stamp
-from dicom_node.results.result import Result, named_uid
+from dicom_node.results.result import Exam, Result, named_uid
 from dicom_node.results.source import Source
 from dicom_node.results.written import Kind
 from models.clinical.scores import Score
@@ -28,13 +29,13 @@ def build_sr(result: Result, source: Source, *, standard_title: bool) -> Dataset
     root = hd.sr.ContainerContentItem(
         codes.DCM.ImagingMeasurementReport if standard_title else ours.REPORT_TITLE, template_id="1500"
     )
-    _fill(root, [*_opening(result), *_context(), _body(result)])
+    _fill(root, [*_opening(result), *_context(source), _body(result)])
     for container in (root, *hd.sr.utils.find_content_items(root, value_type="CONTAINER", recursive=True)):
         container.ContinuityOfContent = "SEPARATE"  # viewers run CONTINUOUS items together into one line
 
     evidence = [blank_source(result, *image) for image in source.images]
-    if result.findings:
-        seg = (result.outline_uid(name) for name in (Kind.SEG.word, f"{Kind.SEG.word} series"))
+    for exam in result.exams:
+        seg = exam.uid(Kind.SEG.word), exam.uid(f"{Kind.SEG.word} series")
         evidence.append(blank_source(result, Kind.SEG.sop_class, *seg))
     replaced = None
     if old := result.replaces:
@@ -66,15 +67,17 @@ def _text(name: Code, value: str) -> Dataset:
 def _opening(result: Result) -> list[Dataset]:
     items = [_text(codes.DCM.Summary, wording.headline(result))]
     items += [_probability(risk, risk.probability) for risk in result.risks if risk.probability is not None]
+    items += [_text(ours.risk_code(risk), risk.rating.label) for risk in result.risks if risk.rating]
     if replaced := wording.replacement(result):
         items.append(_text(ours.REPLACES, replaced))
     if result.test_only:
         items.append(_text(ours.CAVEAT, wording.TEST_WARNING))
     for risk in result.risks:
+        lead = wording.lead(result, risk)
         if details := wording.risk_details(risk):
-            items.append(_text(ours.INTERPRETATION, " ".join(details)))
+            items.append(_text(ours.INTERPRETATION, lead + " ".join(details)))
         if drivers := wording.drivers(risk):
-            items.append(_text(ours.DRIVERS, " ".join(map(wording.driver_sentence, drivers))))
+            items.append(_text(ours.DRIVERS, lead + " ".join(map(wording.driver_sentence, drivers))))
     paragraphs = {
         ours.SCORES: clinical_wording.scores(result),
         ours.CHANGE: clinical_wording.change(result),
@@ -83,7 +86,7 @@ def _opening(result: Result) -> list[Dataset]:
     }
     items += [_text(name, words) for name, words in paragraphs.items() if words]
     items += [_text(ours.CAVEAT, caveat) for caveat in wording.caveats(result)]
-    items += [_text(ours.POPULATION, wording.population_check(risk)) for risk in result.risks if risk.model]
+    items += [_text(ours.POPULATION, wording.population_check(result, risk)) for risk in result.risks if risk.model]
     return [
         *items,
         _text(ours.INTENDED_USE, wording.DISCLAIMER),
@@ -109,12 +112,13 @@ def _number(name: Code, value: float, unit: Code, algorithm: str = PRODUCT) -> h
     )
 
 
-def _context() -> list[Dataset]:
+def _context(source: Source) -> list[Dataset]:
+    is_mr = any(sop_class not in CT_CLASSES for sop_class, *_ in source.images)
     device = hd.sr.DeviceObserverIdentifyingAttributes(named_uid("node"), name=PRODUCT)
     return [
         *hd.sr.LanguageOfContentItemAndDescendants(hd.sr.templates.DEFAULT_LANGUAGE),
         *hd.sr.ObserverContext(codes.DCM.Device, device),
-        hd.sr.CodeContentItem(codes.DCM.ProcedureReported, ours.CT_PROCEDURE, MODIFIES),
+        hd.sr.CodeContentItem(codes.DCM.ProcedureReported, ours.MR_PROCEDURE if is_mr else ours.CT_PROCEDURE, MODIFIES),
     ]
 
 
@@ -125,19 +129,18 @@ def _body(result: Result) -> Dataset:
         _fill(body, [_text(codes.DCM.Comment, "Nothing was measured.")])
         return body
     body = hd.sr.ContainerContentItem(codes.DCM.ImagingMeasurements, relationship_type=CONTAINS)
-    _fill(body, [_group(result, found, number) for number, found in enumerate(result.measurements, 1)])
+    _fill(body, [_group(result, e, found, n) for e in result.exams for n, found in enumerate(e.findings.measurements, 1)])
     return body
 
 
-def _group(result: Result, found: Measurement, number: int) -> Dataset:
+def _group(result: Result, exam: Exam, found: Measurement, number: int) -> Dataset:
     numbers = []
     if not found.implausible:
         # A partial volume has a name of its own, so that no program can take it for the organ's.
         volume = ours.PARTIAL_VOLUME if found.partial else codes.SCT.Volume
-        numbers += [
-            _number(volume, round(found.volume_ml, 1), ours.MILLILITRE),
-            _number(codes.DCM.MeanAttenuationCoefficient, round(found.mean_hu, 1), codes.UCUM.HounsfieldUnit),
-        ]
+        numbers.append(_number(volume, round(found.volume_ml, 1), ours.MILLILITRE))
+        if found.mean_hu is not None:
+            numbers.append(_number(codes.DCM.MeanAttenuationCoefficient, round(found.mean_hu, 1), codes.UCUM.HounsfieldUnit))
     if result.liver_and_spleen and found is result.liver_and_spleen[0]:
         if result.volume_ratio is not None:
             numbers.append(_number(ours.VOLUME_RATIO, round(result.volume_ratio, 2), ours.RATIO))
@@ -147,13 +150,13 @@ def _group(result: Result, found: Measurement, number: int) -> Dataset:
             )
     return hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations(
         tracking_identifier=hd.sr.TrackingIdentifier(
-            result.outline_uid(found.region), found.region.words.capitalize()
+            exam.uid(found.region), found.region.words.capitalize()
         ),
         referenced_segment=hd.sr.ReferencedSegment(
             Kind.SEG.sop_class,
-            result.outline_uid(Kind.SEG.word),
+            exam.uid(Kind.SEG.word),
             number,
-            source_series=hd.sr.SourceSeriesForSegmentation(result.series.uid),
+            source_series=hd.sr.SourceSeriesForSegmentation(exam.series.uid),
         ),
         finding_type=ours.REGION_CODES[found.region],
         measurements=numbers or None,

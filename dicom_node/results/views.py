@@ -12,18 +12,32 @@ from dicom_node.results.pen import BLACK, WHITE, font
 
 WINDOW_HU = (-160, 240)
 BODY_ABOVE_HU = -500
+PANEL, HALF = 730, 360
 FILL_OPACITY = 0.22
 PALETTE = np.array([(0, 0, 0), *(COLOURS[region] for region in Region)], np.float32)
 
 
 def overlay_panel(image: Volume, regions: Volume) -> Image.Image:
     """One coronal view above two axial ones."""
-    width, half, tall, short = 730, 360, 490, 290
-    panel = Image.new("RGB", (width, tall + 10 + short))
+    tall, short = 490, 290
     (level,) = telling_levels(regions, 1, 1)
-    views = [(coronal_view(image, regions, level, (width, tall)), (0, 0))]
-    for x, level in zip((0, width - half), telling_levels(regions, 0, 2), strict=True):
-        views.append((axial_view(image, regions, level, (half, short)), (x, tall + 10)))
+    views = [(coronal_view(image, regions, level, (PANEL, tall)), (0, 0))]
+    for x, level in zip((0, PANEL - HALF), telling_levels(regions, 0, 2), strict=True):
+        views.append((axial_view(image, regions, level, (HALF, short)), (x, tall + 10)))
+    return _pasted(views, tall + 10 + short)
+
+
+def overlay_strip(image: Volume, regions: Volume) -> Image.Image:
+    """An axial view beside a coronal one."""
+    views = [
+        (view(image, regions, telling_levels(regions, axis, 1)[0], (HALF, 290)), (x, 0))
+        for axis, (view, x) in enumerate(((axial_view, 0), (coronal_view, PANEL - HALF)))
+    ]
+    return _pasted(views, 290)
+
+
+def _pasted(views: list[tuple[Image.Image, tuple[int, int]]], height: int) -> Image.Image:
+    panel = Image.new("RGB", (PANEL, height))
     for view, corner in views:
         ImageDraw.Draw(view).text((4, 2), "R", WHITE, font(20, bold=True), stroke_width=2, stroke_fill=BLACK)
         panel.paste(view, corner)
@@ -57,7 +71,7 @@ def axial_view(image: Volume, regions: Volume, level: int, size: tuple[int, int]
 def coronal_view(image: Volume, regions: Volume, level: int, size: tuple[int, int]) -> Image.Image:
     """The patient's right is on the left and the head at the top."""
     box = bounding_box(regions.array)
-    slices = widen(box, 30, image)[0] if box else slice(None)
+    slices = widen(box, max(30, 90 - (box[0].stop - box[0].start) * image.spacing[0] / 2), image)[0] if box else slice(None)
     where = slices, level, _body(image.array[slices, level])[1]
     return _draw(image.array[where][::-1], regions.array[where][::-1], image.spacing[[0, 2]], size)
 

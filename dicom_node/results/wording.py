@@ -2,9 +2,9 @@
 
 import math
 
-from analysis.findings import Enhancement, Measurement
-from analysis.regions.names import NINE_REGIONS
-from dicom_node.results.result import Result
+from analysis.findings import Enhancement, Findings, Measurement
+from analysis.regions.names import Region
+from dicom_node.results.result import Exam, Result, SeriesNote
 from models.bundle import INTEGRATED
 from models.clinical.criteria import Criterion
 from models.risk import Contribution, Risk
@@ -27,10 +27,20 @@ def percent(probability: float) -> str:
 
 
 def risk_sentence(risk: Risk) -> str:
-    if risk.probability is None:
+    if risk.withheld:
         # "No risk of ..." would read as good news.
-        return sentence(f"{risk.outcome} risk was not estimated: {'; '.join(risk.withheld)}")
-    return f"{risk.title}: {percent(risk.probability)}, estimated {basis(risk)}."
+        what = f"{risk.outcome} risk" if risk.title.startswith("Risk of") else risk.title
+        return sentence(f"{what} was not estimated: {'; '.join(risk.withheld)}")
+    return f"{risk.title}: {answer(risk)}, estimated {basis(risk)}."
+
+
+def answer(risk: Risk) -> str:
+    return risk.rating.label if risk.rating else percent(risk.probability or 0)
+
+
+def lead(result: Result, risk: Risk) -> str:
+    """Says which model a paragraph is about, where there are several."""
+    return f"{sentence(risk.abbreviation)[:-1]}: " * (len(result.risks) > 1)
 
 
 def basis(risk: Risk) -> str:
@@ -40,20 +50,20 @@ def basis(risk: Risk) -> str:
 def headline(result: Result) -> str:
     sentences = [risk_sentence(risk) for risk in result.risks]
     if result.failure:
-        lead = (
+        opening = (
             "the earlier result is retracted:"
             if result.retracted
             else "this scan could not be analysed, because"
         )
-        sentences = [sentence(f"{lead} {result.failure}")]
+        sentences = [sentence(f"{opening} {result.failure}")]
     return (f"{TEST_ONLY}. " if result.test_only else "") + " ".join(sentences)
 
 
 def risk_details(risk: Risk) -> list[str]:
-    """How to read a probability: its band and how well the model did."""
-    if risk.probability is None or risk.model is None:
+    """How to read an answer: its band or scale, and how well the model did."""
+    if risk.withheld or risk.model is None:
         return []
-    details = []
+    details = list(risk.rating.details) if risk.rating else []
     if risk.interval:
         details.append(f"95% interval {percent(risk.interval[0])} to {percent(risk.interval[1])}.")
     if risk.model.threshold is not None:
@@ -63,7 +73,7 @@ def risk_details(risk: Risk) -> list[str]:
     interval = f"95% interval {tested.auc_low:.2f} to {tested.auc_high:.2f}"
     return [
         *details,
-        f"Model AUC {tested.auc:.2f} ({interval}) in {tested.patients} patients, by {tested.how}.",
+        f"Model {tested.metric} {tested.auc:.2f} ({interval}) in {tested.patients} patients, by {tested.how}.",
     ]
 
 
@@ -86,35 +96,46 @@ def volume(found: Measurement) -> str:
     return f"{'partial, ' * found.partial}{found.volume_ml:,.{found.volume_ml < 10:d}f} mL"
 
 
+def attenuation(found: Measurement) -> str:
+    return "" if found.mean_hu is None or found.implausible else f"{round(found.mean_hu)} HU"
+
+
+def region_words(exam: Exam, region: Region) -> str:
+    return sentence(region.words + ", portal phase" * bool(exam.findings.phases))[:-1]
+
+
 def measurements(result: Result) -> str:
-    sound = (found for found in result.measurements if not found.implausible)
-    return " ".join(sentence(f"{m.region.words}: {volume(m)}, {round(m.mean_hu)} HU") for m in sound)
+    sound = ((exam, m) for exam in result.exams for m in exam.findings.measurements if not m.implausible)
+    return " ".join(
+        f"{region_words(exam, m.region)}: {', '.join(filter(None, (volume(m), attenuation(m))))}." for exam, m in sound
+    )
 
 
-def population_check(risk: Risk) -> str:
+def population_check(result: Result, risk: Risk) -> str:
     groups = {state: [name for name, s in risk.criteria.items() if s is state] for state in Criterion}
     parts = [f"Indication confirmed by {risk.indication}" if risk.indication else "Indication not confirmed"]
     parts += [f"criteria {state}: {', '.join(names)}" for state, names in groups.items() if names]
-    return " ".join(map(sentence, parts))
+    return lead(result, risk) + " ".join(map(sentence, parts))
 
 
 def caveats(result: Result) -> list[str]:
-    findings = result.findings
-    if findings is None:
-        return []
-    lines = [note for risk in result.risks for note in risk.notes]
+    lines = [lead(result, risk) + note for risk in result.risks for note in risk.notes]
     lines += [f"Clinical data under this patient's ID was not used: {why}." for why in result.chart.refusals]
     if result.unapplied:
         lines.append(sentence(f"corrected outlines came, but were not applied: {result.unapplied}"))
-    lines += [
-        sentence(f"{m.implausible}, so it is not measured") for m in findings.measurements if m.implausible
-    ]
+    return list(dict.fromkeys([*lines, *(line for exam in result.exams for line in _about(exam.findings))]))
+
+
+def _about(findings: Findings) -> list[str]:
+    lines = [sentence(f"{m.implausible}, so it is not measured") for m in findings.measurements if m.implausible]
     if partial := [found.region.words for found in findings.measurements if found.partial]:
         lines.append(f"Cut off by the edge of the scan, so the volume is partial: {', '.join(partial)}.")
-    if missing := [region.words for region in NINE_REGIONS if findings.of(region) is None]:
+    if missing := [region.words for region in findings.sought if findings.of(region) is None]:
         lines.append(f"Not found: {', '.join(missing)}.")
-    if findings.contrast.verdict is not Enhancement.UNENHANCED:
+    if findings.contrast and findings.contrast.verdict is not Enhancement.UNENHANCED:
         lines.append(f"Attenuation may be raised by contrast ({findings.contrast.evidence}).")
+    if findings.stand_in:
+        lines.append(f"The {findings.stand_in.words} is an automatic approximation of a region that its study drew by hand.")
     return lines
 
 
@@ -126,16 +147,19 @@ def replacement(result: Result) -> str | None:
 
 
 def provenance(result: Result) -> str:
-    series = result.series
-    name = " ".join(filter(None, (series.number, f'"{series.description}"' if series.description else "")))
-    parts = [f"{result.software}, {result.created:%Y-%m-%d %H:%M}", f"Series {name}, {series.images} images"]
-    if result.findings:
-        parts[-1] += f" of {result.findings.acquisition.slice_mm:g} mm; {result.findings.contrast.evidence}"
-    parts.append(f"Outlines: {result.outlined_by}")
-    if result.findings and (corrected := result.findings.corrected):
-        parts[-1] += f"; corrected by hand: {', '.join(region.words for region in corrected)}"
+    def named(series: SeriesNote) -> str:
+        name = " ".join(filter(None, (series.number, f'"{series.description}"' if series.description else "")))
+        return f"Series {name}, {series.images} images"
+
+    parts = [f"{result.software}, {result.created:%Y-%m-%d %H:%M}", *[named(result.series)] * (not result.exams)]
+    for exam in result.exams:
+        found = exam.findings
+        evidence = [found.contrast.evidence] if found.contrast else found.phases
+        parts.append("; ".join([f"{named(exam.series)} of {found.acquisition.slice_mm:g} mm", *evidence]))
+        by_hand = f"; corrected by hand: {', '.join(region.words for region in found.corrected)}"
+        parts.append(f"Outlines: {exam.outlined_by}{by_hand * bool(found.corrected)}")
     parts += [f"Model: {risk.model.name}, from {risk.model.source}" for risk in result.risks if risk.model]
-    return " ".join(map(sentence, parts))
+    return " ".join(map(sentence, dict.fromkeys(parts)))
 
 
 def series_description(result: Result, kind: str) -> str:

@@ -29,6 +29,6 @@ class Kind(Enum):
 @dataclass(frozen=True)
 class Written:
     kind: Kind
-    sop_class: str
+    file_name: str
     uid: str
     series_uid: str

@@ -19,7 +19,7 @@ from dicom_node.request import Outcome, Request
 from dicom_node.results.result import Result
 from dicom_node.store.audit import NODE, Action
 from dicom_node.store.dossiers import dossier_for
-from dicom_node.store.shelf import active_models
+from dicom_node.store.shelf import active_models, standing_models
 from dicom_node.store.store import Store
 from dicom_node.store.studies import RETRACTED, Job, State
 
@@ -82,25 +82,30 @@ class Dispatcher:
             dossier=dossier_for(self.store, job.study),
             kept=self.store.folder.result(job.study, previous.version) if previous else None,
             to_keep=True,
+            standing=standing_models(config, previous.features if previous else ()),
+            may_wait=not job.by_hand and self._seconds_for_phases(job) > 0,
         )
         outcome = self.runner.run(request)
         return self._with_images(job, request, previous) if outcome.lacks_images and previous else outcome
 
+    def _seconds_for_phases(self, job: Job) -> float:
+        return job.opened + self.store.config.listener.phases_seconds - self.store.clock()
+
     def _with_images(self, job: Job, request: Request, previous: Result) -> Outcome:
         why = "the PACS no longer has all of it"
         try:
-            fetch_again(self.store, job.study, previous.study_uid)
+            fetch_again(self.store, job.study, previous)
         except HepanodeError as problem:
             why = "it could not be fetched from the PACS"
             log.warning(
-                "Cannot fetch the CT for its corrected outlines: %s", problem, extra={"job": job.study}
+                "Cannot fetch the images for their corrected outlines: %s", problem, extra={"job": job.study}
             )
         else:
-            self.store.audit.record(NODE, Action.RECEIVED, job.study, "the CT, fetched again")
+            self.store.audit.record(NODE, Action.RECEIVED, job.study, "the images, fetched again")
             if not (outcome := self.runner.run(request)).lacks_images:
                 return outcome
-        cure = "Send the CT to the node again"
-        return Outcome((previous.series,), unapplied=f"the node has deleted the CT, and {why}. {cure}")
+        cure = "Send the scan to the node again"
+        return Outcome((previous.series,), unapplied=f"the node has deleted the scan, and {why}. {cure}")
 
     def _record(self, job: Job, outcome: Outcome, draft: Path) -> str:
         """Returns what to log."""
@@ -113,6 +118,10 @@ class Dispatcher:
                 state, reason = State.DECLINED, outcome.declined
             if not store.studies.finish(job, state, reason, outcome.series):
                 return "More images came meanwhile, so it will be analysed again"
+            if outcome.considered is not None:
+                store.studies.note_considered(job.study, outcome.considered)
+            if outcome.awaits_phases:
+                store.studies.ask_review(job.study, max(self._seconds_for_phases(job), 0))
             if result or not standing:
                 arriving = {} if job.by_hand else {Step.ARRIVING: job.due - job.opened}
                 seconds = json.dumps({**arriving, Step.WAITING: job.claimed - job.due, **outcome.seconds})
@@ -123,7 +132,7 @@ class Dispatcher:
                 store.publish(job.study, result, outcome.written, draft)
                 store.audit.record(NODE, Action.ANSWERED, job.study, f"version {result.version}")
                 return f"Result v{result.version}"
-            if standing:  # these images may have come by a route that confirms an indication
+            if outcome.unapplied and not outcome.awaits_phases:
                 store.studies.ask_review(job.study)
             if job.repeated and not outcome.declined:
                 store.deliveries.repeat(job.study, job.opened - SAME_BATCH_SECONDS)

@@ -50,7 +50,7 @@ class Outbox:
 
     def _by_dicom(self, peer: Peer, batch: list[Delivery]) -> None:
         config = self.store.config
-        classes = [delivery.sop_class for delivery in batch] + [COMMITMENT] * self.destination.commitment
+        classes = [delivery.kind.sop_class for delivery in batch] + [COMMITMENT] * self.destination.commitment
         handlers = [(evt.EVT_N_EVENT_REPORT, take_report, [partial(note_report, self.store)])]
         with sender.associated(
             config.listener.ae_title, peer, classes, config.tls, evt_handlers=handlers
@@ -71,7 +71,7 @@ class Outbox:
 
     def _send(self, delivery: Delivery, put: Callable[[Path], None]) -> bool:
         try:
-            put(self.store.folder.result(delivery.study, delivery.version) / delivery.kind.file_name)
+            put(self.store.folder.result(delivery.study, delivery.version) / delivery.file_name)
         except (TryLater, FileNotFoundError, InvalidDicomError, EOFError, ValueError) as problem:
             if isinstance(problem, sender.Refused) and delivery.kind is Kind.REJECTION:
                 self.store.deliveries.close(
@@ -93,7 +93,7 @@ class Outbox:
             for delivery in stored:
                 self.store.deliveries.ask(delivery, transaction, self.store.config.jobs.commitment_seconds)
         if not request_commitment(
-            link, transaction, [(delivery.sop_class, delivery.uid) for delivery in stored]
+            link, transaction, [(delivery.kind.sop_class, delivery.uid) for delivery in stored]
         ):
             log.warning("%s did not take the request for storage commitment", self.destination.name)
 

@@ -3,6 +3,7 @@
 import os
 
 from analysis.errors import SetupError
+from analysis.phases.names import Modality
 from analysis.radiomics.settings import Engine
 from analysis.segmentation.weights import Weights
 from dicom_node.clinical.codes import Codes
@@ -24,8 +25,8 @@ def check_peers(config: Config) -> str:
     )
 
 
-def check_weights(config: Config) -> str:
-    weights = Weights.open(config.weights_dir)
+def check_weights(config: Config, modality: Modality = Modality.CT) -> str:
+    weights = Weights.open(config.weights_dir, modality)
     what = f"The set of weights in {weights.root}"
     refuse_test_material(what, test_only=weights.test_only, allowed=config.allow_test_material)
     return f"{'TEST ONLY, ' * weights.test_only}{weights.origin.weights} in {weights.root}"
@@ -33,12 +34,15 @@ def check_weights(config: Config) -> str:
 
 def check_models(config: Config) -> str:
     if config.radiomics.engine is Engine.PYRADIOMICS:
-        from analysis.radiomics import library
+        from analysis.phases.names import Modality
+from analysis.radiomics import library
 
         library.import_pyradiomics()
     models = active_models(config)
     if not models:
         return "none is active, so results carry no risk; see `hepanode model activate`"
+    for modality in {model.about.protocol.modality for model in models}:
+        check_weights(config, modality)
     declared = {name for route in (config.listener, *config.listener.routes) for name in route.indications}
     idle = "; no route declares its indication, so clinical data or an operator must confirm it"
     return ", ".join(model.name + idle * (model.recipe not in declared) for model in models)

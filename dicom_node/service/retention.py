@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from analysis.disk import DRAFT_PREFIX, draft_beside
 from dicom_node.clock import DAY, HOUR
-from dicom_node.results.written import SLICES_FILE, VIEWS_FILE, Kind
+from dicom_node.results.written import CORRECTION_FILES, RESULT_FILE, Kind
 from dicom_node.store.audit import Action
+from dicom_node.store.observations import ENTERED
 from dicom_node.store.store import Store
 from dicom_node.store.studies import State
 
@@ -38,9 +39,10 @@ class Retention:
 
     def sweep_clinical(self) -> None:
         days, now = self.store.config.retention, self.store.clock()
+        fed = f"ref NOT LIKE '{ENTERED}%'"  # what was entered for a study stays with it
         for table, which, kept_days in (
-            ("observations", "lasting = 0", days.clinical_days),
-            ("observations", "lasting = 1", days.diagnosis_days),
+            ("observations", f"lasting = 0 AND {fed}", days.clinical_days),
+            ("observations", f"lasting = 1 AND {fed}", days.diagnosis_days),
             ("merges", "1", days.diagnosis_days),
         ):
             old = f"SELECT rowid FROM {table} WHERE {which} AND received < ? LIMIT {MOST_ROWS_PER_SWEEP}"
@@ -88,12 +90,9 @@ class Retention:
                 before,
             )
             for result, study, version in rows:
-                for name in (
-                    VIEWS_FILE,
-                    SLICES_FILE,
-                    *(kind.file_name for kind in Kind if kind is not Kind.SR),
-                ):
-                    (store.folder.result(study, version) / name).unlink(missing_ok=True)
+                for path in store.folder.result(study, version).glob("*"):
+                    if path.name not in (Kind.SR.file_name, RESULT_FILE) and not path.match(CORRECTION_FILES):
+                        path.unlink()
                 store.database.run("UPDATE results SET whole = 0 WHERE id = ?", result)
                 store.audit.record(why, Action.DELETED, study, f"all but the report of version {version}")
         return bool(rows)

@@ -1,21 +1,22 @@
 """Superseding a report when what is known beside the images has changed. No image is read for it."""
 
+import json
 import logging
 import shutil
 from dataclasses import dataclass
 
 from analysis.disk import draft_beside
 from analysis.errors import HepanodeError
-from dicom_node.assessment import assess
+from dicom_node.assessment import assess, confirmed_models
 from dicom_node.clock import local_time
 from dicom_node.logs import where
 from dicom_node.results.files import write_result
 from dicom_node.results.identity import SOFTWARE
-from dicom_node.results.result import Result
+from dicom_node.results.result import ORGANS, Result, exam_name
 from dicom_node.results.source import Source
 from dicom_node.store.audit import NODE, Action
-from dicom_node.store.dossiers import dossier_for
-from dicom_node.store.shelf import standing_models
+from dicom_node.store.dossiers import dossier_for, spooled_header
+from dicom_node.store.shelf import active_models, standing_models
 from dicom_node.store.store import Store
 from dicom_node.store.studies import Review
 
@@ -41,10 +42,12 @@ class Reviser:
 
     def _revise(self, review: Review) -> None:
         store, old = self.store, self.store.results.latest(review.study)
-        if old is None or old.findings is None:
+        if self._queue_for_further_models(review, old):
+            return
+        if old is None or old.failure:
             store.studies.close_review(review)
             return
-        source = Source.stored(store.folder.result(review.study, old.version))
+        source = Source.stored(store.folder.result(review.study, old.version), old)
         new = assess(
             old.model_copy(update={"unapplied": review.notice}),
             source.header,
@@ -62,6 +65,26 @@ class Reviser:
             return
         new = new.succeeding(old, local_time(store.clock())).model_copy(update={"software": SOFTWARE})
         self._publish(review, new.sealed(repr(store.config.report)), source)
+
+    def _queue_for_further_models(self, review: Review, old: Result | None) -> bool:
+        """A model with an examination of its own runs only once it is meant for the patient, which may be now."""
+        store = self.store
+        untried = [
+            model
+            for model in active_models(store.config)
+            if exam_name(model.about) != ORGANS and model.recipe not in review.considered
+        ]
+        if not untried or (old and old.retracted) or (header := spooled_header(store, review.study)) is None:
+            return False
+        dossier = dossier_for(store, review.study)
+        if not (meant := confirmed_models(untried, header, review.indications, dossier, store.config.clinical)):
+            return False
+        with store.database.transaction():
+            if store.studies.close_review(review):
+                # At once, so that an analysis that fails or is declined is not asked for again and again.
+                store.studies.note_considered(review.study, [*review.considered, *(m.recipe for m in meant)])
+                store.studies.enqueue(review.study)
+        return True
 
     def _publish(self, review: Review, result: Result, source: Source) -> None:
         store, draft = self.store, draft_beside(self.store.folder.result(review.study, 0))

@@ -41,9 +41,10 @@ def recent_activity(database: Database, today: date) -> Activity:
 def recent_risks(database: Database, model: str) -> list[tuple[Risk, dict[str, float]]]:
     """What the model said of each of the latest studies that it saw, with their features."""
     rows = database.run(
-        """SELECT json_extract(content, '$.risks'), json_extract(content, ?) FROM (
-            SELECT study, version, content FROM results ORDER BY id DESC LIMIT ?
-        ) AS r WHERE version = (SELECT max(version) FROM results WHERE study = r.study)""",
+        """SELECT json_extract(content, '$.risks'), json_extract(content, ?) FROM results WHERE id IN (
+            SELECT (SELECT max(id) FROM results WHERE study = first.study) FROM results AS first
+            WHERE version = 1 ORDER BY created DESC LIMIT ?
+        ) ORDER BY id DESC""",
         *(f'$.features."{model}"', 2 * RECENT_STUDIES),
     )
     return [

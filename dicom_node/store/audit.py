@@ -24,6 +24,8 @@ class Action(StrEnum):
     ENTERED = "entered"
     LOGGED_IN = "logged in"
     LOGIN_REFUSED = "login refused"
+    LOGGED_OUT = "logged out"
+    ECHOED = "echoed"
     ACCOUNT = "account changed"
     SENT = "sent"
     COMMITTED = "committed"

@@ -12,7 +12,7 @@ from dicom_node.store.database import Database
 # A PACS that routes a study whenever it changes would otherwise answer each repeat with another.
 MOST_REPEATS = 3
 BATCH = 30
-ROWS = """SELECT deliveries.id, study, version, kind, sop_class, uid, destination, state, failures, asks
+ROWS = """SELECT deliveries.id, study, version, kind, file_name, uid, destination, state, failures, asks
     FROM deliveries JOIN objects ON object = uid JOIN results ON result = results.id"""
 OF_STUDY = "SELECT uid FROM objects JOIN results ON results.id = result WHERE study = :study"
 
@@ -31,7 +31,7 @@ class Delivery:
     study: int
     version: int
     kind: Kind
-    sop_class: str
+    file_name: str
     uid: str
     destination: str
     state: str

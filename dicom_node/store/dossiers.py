@@ -1,6 +1,8 @@
 """Gathering what the store holds that may bear on one study."""
 
-from analysis.series.files import read_instance
+from analysis.series.files import IMAGE_CLASSES, read_instance, text
+from pydicom import Dataset
+from dicom_node.store.overview import patient_of
 from dicom_node.clinical.dossier import Dossier, Prior
 from dicom_node.clinical.subject import person_in
 from dicom_node.results.written import Kind
@@ -31,6 +33,13 @@ def dossier_for(store: Store, study: int) -> Dossier:
         ]
     priors = [prior for (other,) in earlier if (prior := standing_result(store, other))]
     return Dossier(entries, store.observations.merges_of(number), priors)
+
+
+def spooled_header(store: Store, study: int) -> Dataset | None:
+    """That of an image under the study's present patient ID, while the images are kept."""
+    number = patient_of(store.database, study)
+    headers = (one.header for path in store.folder.images(study).glob("*.dcm") if (one := read_instance(path)))
+    return next((h for h in headers if h.get("SOPClassUID") in IMAGE_CLASSES and text(h, "PatientID") == number), None)
 
 
 def standing_result(store: Store, study: int) -> Prior | None:

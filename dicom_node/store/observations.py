@@ -33,6 +33,14 @@ KEEP = """INSERT INTO observations (patient_id, issuer, born, sex, ref, name, la
     RETURNING 1"""
 
 
+ENTERED = "entered for job "
+
+
+def entered_for(job: int) -> str:
+    """How the refs of what an operator has entered for a study begin."""
+    return f"{ENTERED}{job} "
+
+
 @dataclass(frozen=True)
 class Observations:
     """A change asks for a review of the patient's studies, once no other has followed for `settle_seconds`."""

@@ -8,9 +8,22 @@ from dicom_node.clock import local_time
 from dicom_node.store.audit import Action
 from dicom_node.store.database import Database
 from dicom_node.store.deliveries import Stage
-from dicom_node.store.studies import State
+from dicom_node.store.studies import RETRACTED, State
 
 SUMMARY = "id, state, accession, study_date, changed, failures, reason"
+NOT_ANALYSABLE = "not analysable"
+# Answered, but by a report that says why there is no result.
+UNUSUAL = "id IN (SELECT id FROM studies INDEXED BY studies_unusual WHERE state = 'answered' AND reason IS NOT NULL)"
+
+
+def plain_state(job: dict[str, Any]) -> str:
+    if job["state"] == State.ANSWERED and job["reason"]:
+        return RETRACTED if job["reason"] == RETRACTED else NOT_ANALYSABLE
+    return str(job["state"])
+
+
+def count_not_analysable(database: Database) -> int:
+    return int(database.run(f"SELECT count(*) FROM studies WHERE {UNUSUAL} AND reason != ?", RETRACTED)[0][0])
 
 
 def count_work(database: Database) -> dict[str, Any]:
@@ -50,7 +63,7 @@ def show_job(database: Database, study: int) -> dict[str, Any]:
     if not rows:
         raise SetupError(f"There is no job {study}")
     deliveries = database.run(
-        """SELECT version, kind, destination, state, delivered, failures, problem
+        """SELECT version, kind, file_name, destination, state, delivered, failures, problem
         FROM results JOIN objects ON result = results.id JOIN deliveries ON object = uid
         WHERE study = ? ORDER BY deliveries.id""",
         study,
@@ -64,7 +77,7 @@ def show_job(database: Database, study: int) -> dict[str, Any]:
 
 
 def timeline(database: Database, study: int) -> list[dict[str, Any]]:
-    """What has happened to a study, without who has looked at it."""
+    """The last 100 things that happened to a study, without who has looked at it."""
     rows = database.run(
         "SELECT * FROM audit WHERE job = ? AND +action NOT IN (?, ?) ORDER BY id DESC LIMIT 100",
         *(study, Action.VIEWED, Action.DOWNLOADED),

@@ -29,7 +29,7 @@ class Results:
         for item in written:
             self.database.run(
                 "INSERT INTO objects VALUES (?, ?, ?, ?, ?)",
-                *(item.uid, row[0], item.kind.name, item.sop_class, item.series_uid),
+                *(item.uid, row[0], item.kind.name, item.file_name, item.series_uid),
             )
 
     def carry_on(self, study: int, version: int, uid: str) -> None:
@@ -41,7 +41,7 @@ class Results:
 
     def objects(self, study: int, version: int | None = None) -> list[Written]:
         rows = self.database.run(
-            """SELECT kind, sop_class, uid, series_uid FROM objects JOIN results ON results.id = result
+            """SELECT kind, file_name, uid, series_uid FROM objects JOIN results ON results.id = result
             WHERE study = ? AND coalesce(?, version) = version ORDER BY objects.rowid""",
             *(study, version),
         )

@@ -24,12 +24,14 @@ MIGRATIONS = (
         review REAL,                         -- when to see whether its report still says what is known
         enquiry REAL,                        -- when to ask the FHIR server about its patient
         notice TEXT,                         -- why corrected outlines were not applied
+        considered TEXT NOT NULL DEFAULT '[]', -- JSON: the recipes with an examination of their own that were tried
         timings TEXT NOT NULL DEFAULT '{}',  -- JSON: the seconds of each step
         series TEXT NOT NULL DEFAULT '[]'    -- JSON: each series, and why it was passed over
     );
     CREATE INDEX studies_by_state ON studies (state, due);
     CREATE INDEX studies_spooled ON studies (changed) WHERE spooled;
     CREATE INDEX studies_by_accession ON studies (accession COLLATE NOCASE);
+    CREATE INDEX studies_unusual ON studies (reason) WHERE state = 'answered' AND reason IS NOT NULL;
     CREATE INDEX studies_by_date ON studies (study_date);
     CREATE INDEX studies_by_patient ON studies (patient_id, scanned);
     CREATE INDEX studies_to_review ON studies (review) WHERE review IS NOT NULL;
@@ -60,7 +62,7 @@ MIGRATIONS = (
         uid TEXT PRIMARY KEY,
         result INTEGER NOT NULL REFERENCES results ON DELETE CASCADE,
         kind TEXT NOT NULL,
-        sop_class TEXT NOT NULL,
+        file_name TEXT NOT NULL,
         series_uid TEXT NOT NULL
     );
     CREATE INDEX objects_by_result ON objects (result);

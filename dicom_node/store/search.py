@@ -7,14 +7,23 @@ from typing import Any
 
 from dicom_node.store.audit import Action
 from dicom_node.store.database import Database
-from dicom_node.store.overview import SUMMARY, readable
-from dicom_node.store.studies import State
+from dicom_node.store.overview import NOT_ANALYSABLE, UNUSUAL, SUMMARY, readable
+from dicom_node.store.studies import RETRACTED, State
 
-UNDELIVERED = "undelivered"
-JOB_STATES = (*State, UNDELIVERED)
 WAITING_STUDIES = """SELECT study FROM deliveries INDEXED BY deliveries_open
     CROSS JOIN objects ON object = objects.uid CROSS JOIN results ON result = results.id
     WHERE deliveries.due IS NOT NULL"""
+# States that follow from more than a job's own.
+DERIVED = {
+    "undelivered": f"id IN ({WAITING_STUDIES})",
+    NOT_ANALYSABLE: f"{UNUSUAL} AND reason != '{RETRACTED}'",
+    RETRACTED: f"{UNUSUAL} AND reason = '{RETRACTED}'",
+}
+JOB_STATES = (*State, *DERIVED)
+# Under the ID in any letter case, or under one that was merged with it.
+OF_PATIENT = """id IN (SELECT study FROM patients WHERE patient_id = ? COLLATE NOCASE
+    UNION SELECT study FROM patients JOIN merges ON patient_id = gone WHERE kept = ?
+    UNION SELECT study FROM patients JOIN merges ON patient_id = kept WHERE gone = ?)"""
 ROWS_AT_ONCE = 2000
 
 
@@ -39,7 +48,7 @@ class AuditFilter:
 
 
 def _where(conditions: Mapping[str, object]) -> tuple[str, list[object]]:
-    given = {sql: value for sql, value in conditions.items() if value not in (None, "", False)}
+    given = {sql: value for sql, value in conditions.items() if value not in (None, "")}
     return " AND ".join(given) or "1", [value for sql, value in given.items() for _ in range(sql.count("?"))]
 
 
@@ -49,10 +58,10 @@ def list_jobs(
     """The latest first, from below the job `before`."""
     where, values = _where(
         {
-            "state = ?": wanted.state != UNDELIVERED and wanted.state,
-            f"id IN ({WAITING_STUDIES})": wanted.state == UNDELIVERED,
+            "state = ?": None if wanted.state in DERIVED else wanted.state,
+            **{sql: True for name, sql in DERIVED.items() if name == wanted.state},
             "accession = ? COLLATE NOCASE": wanted.accession,
-            "id IN (SELECT study FROM patients WHERE patient_id = ? COLLATE NOCASE)": wanted.patient_id,
+            OF_PATIENT: wanted.patient_id,
             "study_date >= ?": wanted.first_day and wanted.first_day.isoformat().replace("-", ""),
             "study_date BETWEEN '0' AND ?": wanted.last_day and wanted.last_day.isoformat().replace("-", ""),
             "id < ?": before,

@@ -1,6 +1,7 @@
 """The node's installed models, and which one is active for each recipe."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,7 +30,12 @@ class Shelf:
         return self.root / "active.json"
 
     def installed(self) -> list[Bundle]:
-        return [Bundle.open(path.parent) for path in sorted(self.root.glob(f"*/{FILE_NAME}"))]
+        """One that is damaged is left out, so that it cannot stand in the way of the others."""
+        bundles = []
+        for path in sorted(self.root.glob(f"*/{FILE_NAME}")):
+            with suppress(SetupError):
+                bundles.append(Bundle.open(path.parent))
+        return bundles
 
     def active(self) -> tuple[Bundle, ...]:
         return tuple(Bundle.open(self.root / names[-1]) for names in self._history().values() if names)

@@ -10,12 +10,14 @@ from analysis.disk import make_folder, sync
 from dicom_node.clock import Clock
 from dicom_node.config import Config
 from dicom_node.results.result import Result
-from dicom_node.results.written import CORRECTION_FILES, SLICES_FILE, Kind, Written
+from dicom_node.results.written import CORRECTION_FILES, SLICES_FILE, VIEWS_FILE, Kind, Written
 from dicom_node.store.audit import Audit
 from dicom_node.store.database import Database
 from dicom_node.store.deliveries import Deliveries
 from dicom_node.store.folders import DataFolder
-from dicom_node.store.observations import ALIASES, Observations
+from dicom_node.store.observations import ALIASES, Observations, entered_for
+from dicom_node.clinical.batch import Batch, Withdrawal
+from models.clinical.observation import Person
 from dicom_node.store.results import Results
 from dicom_node.store.studies import Studies
 
@@ -45,12 +47,11 @@ class Store:
         # A person's corrections outlive the images, and a revision goes on with the SEG that it refers to.
         before = self.folder.result(study, result.version - 1)
         carried = [] if result.retracted else list(before.glob(CORRECTION_FILES))
-        if result.keeps_outlines:
-            carried += [
-                path for name in (Kind.SEG.file_name, SLICES_FILE) if (path := before / name).exists()
-            ]
-            if before / Kind.SEG.file_name in carried:
-                self.results.carry_on(study, result.version, result.outline_uid(Kind.SEG.word))
+        for exam in filter(result.keeps, result.exams):
+            seg, *pictures = (before / exam.file(name) for name in (Kind.SEG.file_name, VIEWS_FILE, SLICES_FILE))
+            carried += [path for path in (seg, *pictures) if path.exists()]
+            if seg in carried:
+                self.results.carry_on(study, result.version, exam.uid(Kind.SEG.word))
         for path in (path for path in carried if not (draft / path.name).exists()):
             (draft / path.name).hardlink_to(path)
         sync(draft)
@@ -60,6 +61,11 @@ class Store:
         self.deliveries.drop_outdated(study, result.version)
         self.deliveries.plan(written, self.config.active_destinations)
         self._tell_later_studies(study, result)
+        # What was entered while the study stood under another ID is not about that patient.
+        former = self.database.run(
+            "SELECT p.* FROM patients AS p JOIN studies AS s ON id = study AND p.patient_id != s.patient_id WHERE id = ?", study
+        )
+        self.observations.keep(Batch(withdrawals=[Withdrawal(Person(*row[:2]), entered_for(study)) for row in former]))
 
     def _tell_later_studies(self, study: int, result: Result) -> None:
         """Their reports compare with this one."""

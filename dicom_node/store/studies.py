@@ -57,6 +57,7 @@ class Review:
     due: float
     indications: dict[str, str]
     notice: str | None
+    considered: list[str]
 
 
 @dataclass(frozen=True)
@@ -135,18 +136,19 @@ class Studies:
             *(reason, failures, self.clock(), retry_in or 0, job.study, State.ANALYSING),
         )
 
+    def note_considered(self, study: int, recipes: Sequence[str]) -> None:
+        self.database.run("UPDATE studies SET considered = ? WHERE id = ?", json.dumps(recipes), study)
+
     def ask_review(self, study: int, seconds: float = 0) -> None:
         self.database.run("UPDATE studies SET review = ? WHERE id = ?", self.clock() + seconds, study)
 
     def due_for_review(self) -> list[Review]:
         rows = self.database.run(
-            """SELECT id, review, indications, notice FROM studies INDEXED BY studies_to_review
+            """SELECT id, review, indications, notice, considered FROM studies INDEXED BY studies_to_review
             WHERE review <= ? AND state IN (?, ?, ?) ORDER BY review LIMIT 20""",
             *(self.clock(), *AT_REST),
         )
-        return [
-            Review(study, due, json.loads(indications), notice) for study, due, indications, notice in rows
-        ]
+        return [Review(row[0], row[1], json.loads(row[2]), row[3], json.loads(row[4])) for row in rows]
 
     def close_review(self, review: Review) -> bool:
         """False if something has happened to the study since the review began."""

@@ -2,6 +2,7 @@
 
 import operator
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -40,10 +41,19 @@ def check(criterion: str, known: Baseline) -> Check:
         )
     if comparison := COMPARISON.fullmatch(criterion):
         return _compare(*comparison.groups(), known=known)
-    fact = fact_named(criterion[3:] if _excludes(criterion) else criterion)
-    if not isinstance(fact, Flag) or (present := known.flag(fact.name)) is None:
+    if (fact := _flag_of(criterion)) is None or (present := known.flag(fact.name)) is None:
         return Check(Criterion.UNKNOWN)
     return _verdict(present != _excludes(criterion), fact.name)
+
+
+def facts_in(criteria: Iterable[str]) -> set[str]:
+    """The yes-or-no facts that these criteria ask about."""
+    return {fact.name for criterion in criteria if (fact := _flag_of(criterion))}
+
+
+def _flag_of(criterion: str) -> Flag | None:
+    fact = fact_named(criterion[3:] if _excludes(criterion) else criterion)
+    return fact if isinstance(fact, Flag) else None
 
 
 def defines_population(criterion: str) -> bool:

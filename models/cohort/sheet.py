@@ -14,6 +14,7 @@ STUDY_COLUMNS = {*NAMES["accession"].split(), *NAMES["study_uid"].split()}
 @dataclass(frozen=True)
 class CohortSheet:
     path: Path
+    recipe: Recipe
     records: list[Record]
     # For the user to check: what each column was taken for, and which were ignored.
     account: str
@@ -32,7 +33,7 @@ def read_cohort_sheet(path: Path, recipe: Recipe, named: ColumnNames) -> CohortS
 
     ignored = [name for i, name in enumerate(sheet.columns) if i not in columns.values()]
     account = reader.account + (f" Ignored: {', '.join(ignored)}." if ignored else "")
-    cohort = CohortSheet(path, records, account)
+    cohort = CohortSheet(path, recipe, records, account)
 
     first_line: dict[str, int] = {}
     for row, record in enumerate(records):

@@ -85,7 +85,7 @@ class Bench:
         due = self.store.deliveries.due("pacs")
         for delivery in due:
             assert (
-                self.store.folder.result(delivery.study, delivery.version) / delivery.kind.file_name
+                self.store.folder.result(delivery.study, delivery.version) / delivery.file_name
             ).exists()
             self.store.deliveries.close(delivery, Stage.DELIVERED)
         return sorted(delivery.kind.name for delivery in due)

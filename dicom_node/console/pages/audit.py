@@ -37,7 +37,7 @@ def audit(request: Request, visit: Operator) -> Response:
 @router.get("/audit.csv")
 def export(request: Request, visit: Operator) -> Response:
     wanted = _filter(request.query_params)
-    visit.audit(Action.EXPORTED, None, "the audit trail")
+    visit.audit(Action.EXPORTED, None, f"the audit trail {request.url.query[:200]}".strip())
 
     def lines() -> Iterator[str]:
         yield f"\ufeff{','.join(COLUMNS)}\r\n"  # the mark makes Excel read it as UTF-8

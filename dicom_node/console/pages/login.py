@@ -14,8 +14,15 @@ router = APIRouter()
 
 
 @router.get("/login")
-def login_page(site: TheSite) -> Response:
-    return _page(site, 200, None)
+def login_page(request: Request, site: TheSite) -> Response:
+    # No redirect while a session is open, or two idle tabs would keep it open for each other.
+    token = request.cookies.get(site.cookie)
+    return _page(site, 200, None, was_in=token is not None, is_in=bool(site.sessions.find(token or "")))
+
+
+@router.get("/still-here", status_code=204)
+def still_here(visit: Viewer) -> None:
+    """The page says this while someone types or scrolls in it."""
 
 
 @router.post("/login")
@@ -33,9 +40,8 @@ def log_in(request: Request, site: TheSite, form: Form) -> Response:
             site.attempts.failed(**who)
             # A name that is no account's may be a password in the wrong field.
             known = accounts.named(who["name"])
-            audit.record(
-                known.actor if known else "console", Action.LOGIN_REFUSED, None, f"from {who['address']}"
-            )
+            detail = f"from {who['address']}" + "; now locked out" * (not site.attempts.allow(**who))
+            audit.record(known.actor if known else "console", Action.LOGIN_REFUSED, None, detail)
             return _page(site, 401, "The name or the password is wrong.")
     audit.record(account.actor, Action.LOGGED_IN, None, f"from {who['address']}")
     site.sessions.end(request.cookies.get(site.cookie, ""))
@@ -50,10 +56,13 @@ def log_in(request: Request, site: TheSite, form: Form) -> Response:
 @router.post("/logout")
 def log_out(request: Request, visit: Viewer) -> Response:
     visit.site.sessions.end(request.cookies[visit.site.cookie])
-    return RedirectResponse("/login", 303)
+    visit.audit(Action.LOGGED_OUT, None)
+    response = RedirectResponse("/login", 303)
+    response.delete_cookie(visit.site.cookie, secure=bool(visit.site.settings.certificate))
+    return response
 
 
-def _page(site: Site, status: int, problem: str | None) -> Response:
+def _page(site: Site, status: int, problem: str | None, *, was_in: bool = False, is_in: bool = False) -> Response:
     return render(
-        "login", status, session=None, problem=problem, has_accounts=bool(Accounts(site.store).all())
+        "login", status, session=None, problem=problem, was_in=was_in, is_in=is_in, has_accounts=bool(Accounts(site.store).all())
     )

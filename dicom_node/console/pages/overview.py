@@ -1,6 +1,8 @@
 """Is it working? This page names no patient."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from dicom_node.console.site import Site
+from dicom_node.store.audit import Action
 from typing import Any
 
 from fastapi import APIRouter, HTTPException
@@ -11,7 +13,7 @@ from dicom_node.clock import local_time
 from dicom_node.console.access import Operator, Viewer
 from dicom_node.operations.doctor import diagnose, peer_checks
 from dicom_node.store.activity import last_arrival, last_delivery, last_value, recent_activity
-from dicom_node.store.overview import count_work, longest_wait
+from dicom_node.store.overview import NOT_ANALYSABLE, count_not_analysable, count_work, longest_wait
 from dicom_node.store.shelf import active_models
 from dicom_node.store.store import Store
 from dicom_node.store.studies import State
@@ -37,7 +39,7 @@ class PeerRow:
 def overview(visit: Viewer) -> Response:
     store = visit.store
     work, wait = count_work(store.database), longest_wait(store.database, store.clock())
-    peers = _peers(store, work["outbox"])
+    peers = [_with_echo(peer, visit.site) for peer in _peers(store, work["outbox"])]
     # Each with where to look.
     troubles = [
         (f"{peer.name}: {peer.problem}", "/studies?state=undelivered" * bool(peer.waiting))
@@ -58,7 +60,7 @@ def overview(visit: Viewer) -> Response:
         models, troubles = (), [*troubles, (str(error), "/models")]
     return visit.page(
         "overview",
-        counts=work["studies"],
+        counts=work["studies"] | {NOT_ANALYSABLE: count_not_analysable(store.database)},
         undelivered=sum(row["objects"] for row in work["outbox"]),
         wait=wait,
         troubles=troubles,
@@ -77,9 +79,16 @@ def echo(visit: Operator) -> Response:
     if (check := peer_checks(config).get(name)) is None:
         raise HTTPException(404, "The config has no such peer.")
     found = diagnose(name, check, config)
+    visit.audit(Action.ECHOED, None, name)
     visit.site.echoes[name] = visit.store.clock(), found
     visit.session.message = f"{name[0].upper()}{name[1:]}: {found.words}.", found.healthy
     return RedirectResponse("/", 303)
+
+
+def _with_echo(peer: PeerRow, site: Site) -> PeerRow:
+    when, found = site.echoes.get(peer.check or "", (0, None))
+    failed = found and not found.healthy and when > (peer.last or 0)
+    return replace(peer, problem=found.words) if found and failed and not peer.problem else peer
 
 
 def _peers(store: Store, outbox: list[dict[str, Any]]) -> list[PeerRow]:

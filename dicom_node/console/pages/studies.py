@@ -1,5 +1,8 @@
 """Where is my result? The list of studies."""
 
+import secrets
+from urllib.parse import urlencode
+
 from fastapi import APIRouter, Request
 from fastapi.responses import RedirectResponse, Response
 
@@ -15,9 +18,8 @@ router = APIRouter()
 @router.get("/studies")
 def studies(request: Request, visit: Viewer) -> Response:
     query, store = request.query_params, visit.store
-    if "state" in query:
-        visit.session.search = JobFilter(state=query["state"] or None)
-    jobs = list_jobs(store.database, visit.session.search, PAGE_ROWS + 1, whole_number(query, "before"))
+    wanted = visit.session.searches.get(query.get("search", ""), JobFilter(state=query.get("state") or None))
+    jobs = list_jobs(store.database, wanted, PAGE_ROWS + 1, whole_number(query, "before"))
     shown = [
         job
         | {
@@ -28,9 +30,9 @@ def studies(request: Request, visit: Viewer) -> Response:
     ]
     if shown:
         visit.audit(Action.LISTED, None, f"jobs {' '.join(str(job['id']) for job in shown)}")
-    is_search = visit.session.search != JobFilter()
+    same = urlencode({name: query[name] for name in ("search", "state") if name in query})
     return visit.page(
-        "studies", jobs=shown, has_more=len(jobs) > PAGE_ROWS, states=JOB_STATES, is_search=is_search
+        "studies", jobs=shown, has_more=len(jobs) > PAGE_ROWS, states=JOB_STATES, search=wanted, is_search=wanted != JobFilter(), same=same
     )
 
 
@@ -39,5 +41,6 @@ def search(visit: Viewer) -> Response:
     state, accession, patient_id = (
         visit.form.get(name, "").strip() or None for name in ("state", "accession", "patient")
     )
-    visit.session.search = JobFilter(state, accession, patient_id, *day_range(visit.form))
-    return RedirectResponse("/studies", 303)
+    number = secrets.token_hex(4)
+    visit.session.searches[number] = JobFilter(state, accession, patient_id, *day_range(visit.form))
+    return RedirectResponse(f"/studies?search={number}", 303)

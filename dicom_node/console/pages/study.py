@@ -7,7 +7,11 @@ from typing import Any
 from fastapi import APIRouter, HTTPException
 from fastapi.responses import FileResponse, Response
 
-from analysis.errors import SetupError
+from analysis.errors import Declined, SetupError
+from dicom_node.console.pages.findings import findings_form
+from dicom_node.results.result import ORGANS, exam_file, exam_name
+from dicom_node.store.shelf import Shelf
+from dicom_node.store.studies import RETRACTED
 from analysis.series.files import read_instance, text
 from dicom_node.console.access import Number, Operator, Viewer, Visit
 from dicom_node.operations import jobs
@@ -21,41 +25,44 @@ from models.clinical.facts import FACTS
 from models.recipes import RECIPES
 
 router = APIRouter(prefix="/studies/{job}")
-DOWNLOADS = {kind.file_name: kind.word for kind in Kind} | {RESULT_FILE: "JSON"}
+DOWNLOADS = {exam_file(name, Kind.SEG.file_name): f"{name} outlines" for name in RECIPES}
+DOWNLOADS |= {kind.file_name: kind.word for kind in Kind} | {RESULT_FILE: "JSON"}
 
 
 @router.get("")
-def study(job: Number, visit: Viewer) -> Response:
+def study(job: Number, visit: Viewer, exam: str = "") -> Response:
     store, found = visit.store, _job(visit, job)
     visit.audit(Action.VIEWED, job)
     visit.session.viewed.add(job)
     result, patient_id = store.results.latest(job), patient_of(store.database, job)
     folders = {n: store.folder.result(job, n) for n in range(result.version if result else 0, 0, -1)}
-    indications, review = store.database.run("SELECT indications, review FROM studies WHERE id = ?", job)[0]
+    shown = result and (result.exam(exam) or next(iter(result.exams), None))
+    shelf = Shelf(store.folder.models)
+    active, used = shelf.active(), {risk.model.name for risk in result.risks if risk.model} if result else set()
     return visit.page(
         "study",
         job=found,
-        patient=(result and _patient(folders[result.version])) or {"PatientID": patient_id},
+        patient_id=patient_id,
+        reported=result and _patient(folders[result.version]),
         result=result,
-        slices=count_slices(folders[result.version] / SLICES_FILE) if result else 0,
-        files={
-            n: {name: word for name, word in DOWNLOADS.items() if (f / name).exists()}
-            for n, f in folders.items()
-        },
+        exam=shown,
+        slices=count_slices(folders[result.version] / shown.file(SLICES_FILE)) if result and shown else 0,
+        files={n: {name: word for name, word in DOWNLOADS.items() if (f / name).exists()} for n, f in folders.items()},
         delivery=delivery_state(store.database, job),
         events=timeline(store.database, job),
-        indications=json.loads(indications),
-        under_review=review is not None and result is not None,
-        entered=entered_findings(store, job, patient_id),
+        withdrawn=used - {model.name for model in shelf.standing(used)},
+        unused=[m.name for m in active if result and result.exam(exam_name(m.about)) and m.name not in used],
+        form=findings_form(visit, job, result, active) if visit.is_operator else None,
         can_retry=found["spooled"] and found["state"] not in jobs.UNDER_WAY,
         config=store.config,
-        **{"COLOURS": COLOURS, "ENTERABLE": ENTERABLE, "FACTS": FACTS, "RECIPES": RECIPES, "Kind": Kind},
+        **{"COLOURS": COLOURS, "FACTS": FACTS, "RECIPES": RECIPES, "DOWNLOADS": DOWNLOADS},
     )
 
 
-@router.get("/v{version}/slices/{number}/{layer}")
-def slice_(job: Number, version: Number, number: Number, layer: str, visit: Viewer) -> Response:
-    picture = read_slice(visit.store.folder.result(job, version) / SLICES_FILE, number, layer)
+@router.get("/v{version}/slices/{exam}/{number}/{layer}")
+def slice_(job: Number, version: Number, exam: str, number: Number, layer: str, visit: Viewer) -> Response:
+    path = visit.store.folder.result(job, version) / exam_file(exam, SLICES_FILE)
+    picture = read_slice(path, number, layer) if exam in (ORGANS, *RECIPES) else None
     if picture is None:
         raise HTTPException(404, "There is no such slice.")
     if job not in visit.session.viewed:
@@ -76,8 +83,10 @@ def download(job: Number, version: Number, name: str, visit: Viewer) -> Response
 @router.post("/retry")
 def retry(job: Number, visit: Operator) -> Response:
     def work() -> str:
+        if _job(visit, job)["reason"] == RETRACTED and "lift" not in visit.form:
+            raise Declined("this result is retracted; tick the box if you mean to lift that")
         jobs.retry(visit.store, job, visit.actor)
-        return "The study is queued. Only a result that differs will be sent."
+        return "The study is queued. It gets a new version only if the result differs."
 
     return visit.act(f"/studies/{job}", work)
 
@@ -88,18 +97,6 @@ def resend(job: Number, visit: Operator) -> Response:
         count = jobs.resend(visit.store, job, None, visit.actor, only_waiting="waiting" in visit.form)
         return f"{count} object{' is' if count == 1 else 's are'} being sent."
 
-    return visit.act(f"/studies/{job}", work)
-
-
-@router.post("/findings")
-def findings(job: Number, visit: Operator) -> Response:
-    def work() -> str:
-        indicated = [name for name in RECIPES if f"indication-{name}" in visit.form]
-        stated = {name: visit.form[name] for name in ENTERABLE if name in visit.form}
-        enter_findings(visit.store, job, indicated, stated, visit.actor)
-        return "Saved. If that changes the report, a new version goes out now."
-
-    _job(visit, job)
     return visit.act(f"/studies/{job}", work)
 
 

@@ -4,7 +4,12 @@
 const idleMinutes = Number(document.body.dataset.idleMinutes);
 if (idleMinutes) {
   let timer;
+  let told = Date.now();
   const restart = () => {
+    if (Date.now() - told > idleMinutes * 6_000) {
+      told = Date.now();
+      fetch("/still-here", { redirect: "manual" });
+    }
     clearTimeout(timer);
     timer = setTimeout(() => location.replace("/login"), idleMinutes * 60_000);
   };

@@ -222,7 +222,7 @@ def test_an_earlier_study_shows_the_change_whichever_came_first(bench):
     later = bench.settle()
     assert (earlier.change, later.change.probabilities) == (None, {"he": earlier.risks[0].probability})
     liver = f"{earlier.measurements[0].volume_ml:,.0f}"
-    assert f"Since the CT of 2025-09-01: liver {liver} to {liver} mL (+0%)" in words(bench.object(Kind.SR))
+    assert f"Since the scan of 2025-09-01: liver {liver} to {liver} mL (+0%)" in words(bench.object(Kind.SR))
     assert bench.tell(flags_adt()).change.probabilities == {}
     jobs.retract(bench.store, 3, "wrong patient", "somebody")
     assert bench.settle().change is None
@@ -264,7 +264,7 @@ def test_outlines_that_cannot_be_used_are_answered_with_the_reason(bench):
 
 
 def test_the_ct_is_fetched_again_or_the_report_says_why_not(bench, monkeypatch):
-    def pull(key, config, ways, out):
+    def pull(key, config, ways, out, modality):
         assert key == ("StudyInstanceUID", SLICES[0].StudyInstanceUID)
         (out / "study").mkdir()
         for one in SLICES:
@@ -272,7 +272,19 @@ def test_the_ct_is_fetched_again_or_the_report_says_why_not(bench, monkeypatch):
 
     seg, volume = edited(bench.object(Kind.SEG))
     bench.age(8)
-    assert "has deleted the CT, and it could not be fetched" in bench.scan([seg]).unapplied
+    assert "has deleted the scan, and it could not be fetched" in bench.scan([seg]).unapplied
     monkeypatch.setattr(refetch, "pull_study", pull)
     result = bench.scan([seg])
     assert (result.measurements[0].volume_ml, result.unapplied) == (pytest.approx(volume), None)
+
+
+def test_entered_findings_stay_with_their_study_and_leave_with_a_corrected_id(bench, cli):
+    config = ("--config", bench.folder / "hepanode.toml")
+    flags = ("ascites=yes", "peritonitis=no", "variceal_bleeding=no")
+    assert cli("jobs", "enter", 1, *flags, "--indication", "he", *config)[0] == 0
+    assert bench.settle().risks[0].predictor == "integrated"
+    bench.age(100)
+    assert cli("jobs", "enter", 1, "ascites=", *config)[0] == 0
+    assert bench.settle().risks[0].predictor == "radiomics"
+    bench.scan(slices_of(PatientID="ANOTHER", StudyInstanceUID=SLICES[0].StudyInstanceUID))
+    assert [entry.observation.value for entry in bench.store.observations.under("SECRETID77")] == [None] * 3

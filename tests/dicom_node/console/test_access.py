@@ -1,6 +1,7 @@
 """The console on a real socket, by plain HTTP."""
 
 import csv
+import html
 import io
 import re
 import ssl
@@ -19,6 +20,8 @@ from dicom_node.console.roles import Role
 from dicom_node.console.server import serving
 from dicom_node.console.site import Site
 from dicom_node.demo.pacs import free_port
+from dicom_node.operations import jobs
+from dicom_node.operations.findings import statement_of
 from dicom_node.results.codes import COLOURS
 from dicom_node.store.accounts import Accounts
 from dicom_node.store.audit import Action
@@ -74,7 +77,7 @@ def client(bench, name=None, **options):
 
 
 def routes():
-    values = {"job": 1, "version": 2, "number": 1, "layer": "ct"}
+    values = {"job": 1, "version": 2, "number": 1, "layer": "ct", "exam": "organs"}
     for route in (route for router in ROUTERS for route in router.routes):
         name = "sr.dcm" if "files" in route.path else MODEL.name
         yield from ((method, route.path.format(name=name, **values)) for method in route.methods)
@@ -116,7 +119,7 @@ def test_no_route_shows_or_changes_anything_without_the_right_role(bench):
                 )
         else:
             reply = operator.get(path)
-            assert (reply.status_code, reply.headers["cache-control"]) == (200, "no-store"), path
+            assert (reply.status_code, reply.headers["cache-control"]) == (204 if "still" in path else 200, "no-store"), path
             assert "default-src 'none'" in reply.headers["content-security-policy"]
     assert everything_stored(bench) == before
 
@@ -171,7 +174,7 @@ def test_login_attempts_are_limited_and_no_password_is_stored(bench):
 
 
 @pytest.mark.parametrize(
-    ("search", "jobs"),
+    ("search", "found"),
     [
         ({"accession": " a7 "}, ["7"]),
         ({"patient": "secretid77"}, ["1"]),
@@ -181,15 +184,15 @@ def test_login_attempts_are_limited_and_no_password_is_stored(bench):
         ({"state": "receiving"}, [str(job) for job in range(60, 1, -1)]),
     ],
 )
-def test_studies_are_found_and_paged(bench, search, jobs):
+def test_studies_are_found_and_paged(bench, search, found):
     for n in range(2, 61):
         bench.store.studies.open(
             StudyKey(str(n), "P", "", f"A{n}", f"202001{n % 28 + 1:02}"), {}, names_patient=True
         )
     web = client(bench, "viewer")
     pages = [web.post("/studies", data=web.form | search, follow_redirects=True).text]
-    pages += [web.get(link).text for link in re.findall(r'href="(/studies\?before=\d+)', pages[0])]
-    assert re.findall(r">Job (\d+)<", "".join(pages)) == jobs
+    pages += [web.get(html.unescape(link)).text for link in re.findall(r'href="([^"]*before=\d+)', pages[0])]
+    assert re.findall(r">Job (\d+)<", "".join(pages)) == found
     assert "No series has been looked at" in web.get("/studies/2").text
 
 
@@ -209,17 +212,38 @@ def test_wrong_input_gets_a_page_that_says_so(bench):
         400,
         200,
     ]
-    contradiction = web.form | {"ascites": "0", "ascites_grade": "2"}
-    assert (
-        "contradict each other"
-        in web.post("/studies/1/findings", data=contradiction, follow_redirects=True).text
-    )
+
+
+def form_of(web, **fields):
+    return web.form | {"stamp": re.search('name="stamp" value="(.*?)"', web.get("/studies/1").text)[1]} | fields
+
+
+def test_a_refused_form_comes_back_and_a_stale_one_changes_nothing(bench):
+    def save(form):
+        return web.post("/studies/1/findings", data=form, follow_redirects=True).text
+
+    web = client(bench, "operator")
+    stale = form_of(web, dialysis="1")
+    page = save(stale | {"ascites": "0", "ascites_grade": "2"})
+    assert ("contradict each other" in page, page.count(" selected>")) == (True, 3)
+    assert "Saved" in save(form_of(web, ascites="1", **{"indication-he": "on"}))
+    assert "have changed meanwhile" in save(stale)
+    said = statement_of(bench.store, 1)
+    assert (said.findings, list(said.indications)) == ({"ascites": 1}, ["he"])
+
+
+def test_a_failed_echo_needs_attention(bench):
+    web = client(bench, "operator")
+    bench.deliver()
+    bench.now += 1
+    assert "needs attention" in web.post("/echo", data=web.form | {"peer": "destination pacs"}, follow_redirects=True).text
+    assert "Nothing of this job" in web.post("/studies/1/resend", data=web.form | {"waiting": 1}, follow_redirects=True).text
 
 
 def test_the_liver_is_drawn_on_the_left_and_over_tissue(bench):
     web = client(bench, "viewer")
     ct, outlines = (
-        Image.open(io.BytesIO(web.get(f"/studies/1/v2/slices/15/{layer}").content))
+        Image.open(io.BytesIO(web.get(f"/studies/1/v2/slices/organs/15/{layer}").content))
         for layer in ("ct", "outlines")
     )
     colours = np.asarray(outlines.convert("RGBA"))
@@ -237,6 +261,14 @@ def test_models_are_activated_and_gone_back_from(bench):
     assert shelf.active() == (newer,)
     assert [web.post(f"/models/{newer.name}/undo", data=web.form).status_code for _ in range(2)] == [303, 409]
     assert shelf.active() == (MODEL,)
+
+
+def test_a_retraction_shows_and_is_not_lifted_by_accident(bench):
+    web = client(bench, "operator")
+    jobs.retract(bench.store, 1, "wrong \u05d0 patient", "the test")
+    assert ">Job 1<" in web.get("/studies?state=retracted").text
+    for lift, state in (({}, "retracted"), ({"lift": "on"}, "queued")):
+        assert f">{state}</span>" in web.post("/studies/1/retry", data=web.form | lift, follow_redirects=True).text
 
 
 def test_tls_and_the_commands_for_accounts(cli, tmp_path, monkeypatch):

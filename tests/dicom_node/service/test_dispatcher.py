@@ -67,7 +67,7 @@ def node(tmp_path):
 
 
 def version(result, number, kinds=(Kind.SR,)):
-    written = tuple(Written(kind, kind.sop_class, f"2.{number}.{kind.series_number}", "3") for kind in kinds)
+    written = tuple(Written(kind, kind.file_name, f"2.{number}.{kind.series_number}", "3") for kind in kinds)
     return Outcome((), result.model_copy(update={"version": number}), written)
 
 
