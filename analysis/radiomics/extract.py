@@ -25,7 +25,8 @@ def extract(
     """The features named for each label, in the order asked. Only what they need is computed.
 
     Arrays are used in the axis order given, on which the names of wavelet bands and 2D diameters depend.
-    A label that is absent, or vanishes on resampling, gives NaN for every feature.
+    A label that is absent, or vanishes on resampling, gives NaN for every feature. So does a Laplacian of
+    Gaussian for its own features, if the image is too small for its sigma.
     """
     check_pixel_type(image)
     check_same_grid(image, mask)
@@ -34,7 +35,7 @@ def extract(
         check_resamplable(image.array)
     found = _ENGINES[engine](image, requests, settings)
     return {
-        label: {name: float(found[label][name]) if label in found else math.nan for name in names}
+        label: {name: float(found.get(label, {}).get(name, math.nan)) for name in names}
         for label, names in wanted.items()
     }
 

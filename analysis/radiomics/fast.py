@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Executor, Future
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,23 +21,12 @@ from analysis.radiomics.request import Request
 from analysis.radiomics.resample import Resampler
 from analysis.radiomics.settings import Settings
 from analysis.radiomics.shape import shape_features
-from analysis.radiomics.wavelets import Surroundings, working_type
+from analysis.radiomics.site import Site
 from analysis.radiomics.zones import count_zones
 from analysis.threads import thread_pool
-from analysis.volume import Array, Box, Volume
+from analysis.volume import Volume
 
 Features = dict[str, float]
-
-
-@dataclass(frozen=True)
-class _Site:
-    """A region, and the image on whose edges its wavelets wrap."""
-
-    request: Request
-    pixels: Array
-    spacing: Array
-    box: Box
-    region: Region
 
 
 def measure(image: Volume, requests: Sequence[Request], settings: Settings) -> dict[int, Features]:
@@ -57,7 +45,7 @@ def measure(image: Volume, requests: Sequence[Request], settings: Settings) -> d
         }
 
 
-def _sites(image: Volume, requests: Sequence[Request], settings: Settings, pool: Executor) -> Iterator[_Site]:
+def _sites(image: Volume, requests: Sequence[Request], settings: Settings, pool: Executor) -> Iterator[Site]:
     grids = [request.grid for request in requests if request.grid]
     resampler = Resampler(image, grids, pool) if grids else None
     for request in requests:
@@ -72,27 +60,20 @@ def _sites(image: Volume, requests: Sequence[Request], settings: Settings, pool:
             crop = grow(box, MARGIN, pixels.shape)
             pixels = pixels[crop]
             box = tuple(slice(b.start - c.start, b.stop - c.start) for b, c in zip(box, crop, strict=True))
-        yield _Site(request, pixels, spacing, box, Region.of(inside))
+        yield Site(request, pixels, spacing, box, Region.of(inside))
 
 
-def _submit(site: _Site, bin_width: float, pool: Executor) -> Iterator[Future[Features]]:
+def _submit(site: Site, bin_width: float, pool: Executor) -> Iterator[Future[Features]]:
     plan = site.request.plan
-    original = plan.get(ORIGINAL, {})
-    if "shape" in original:
+    if "shape" in plan.get(ORIGINAL, {}):
         yield pool.submit(lambda: _named(ORIGINAL, "shape", shape_features(site.region, site.spacing)))
-    if original.keys() - {"shape"}:
-        yield pool.submit(_measure_image, site, ORIGINAL, None, bin_width)
-    if bands := [name for name in plan if name != ORIGINAL]:
-        surroundings = Surroundings.of(site.pixels, site.box)
-        for name in bands:
-            yield pool.submit(_measure_image, site, name, surroundings, bin_width)
+    for name, families in plan.items():
+        if families.keys() - {"shape"} and site.has(name):
+            yield pool.submit(_measure_image, site, name, bin_width)
 
 
-def _measure_image(site: _Site, name: str, surroundings: Surroundings | None, bin_width: float) -> Features:
-    if surroundings:
-        values = surroundings.band(name.removeprefix("wavelet-"), site.region)
-    else:
-        values = site.pixels[site.box][site.region.inside[1:-1, 1:-1, 1:-1]].astype(working_type(site.pixels))
+def _measure_image(site: Site, name: str, bin_width: float) -> Features:
+    values = site.values(name)
     lowest, highest = values.min(), values.max()
     check_range(float(lowest), float(highest), bin_width, site.request.label, name)
     values = values.astype(np.float64, copy=False)

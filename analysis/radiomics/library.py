@@ -6,8 +6,7 @@ classes can measure: one voxel, one line, or the whole image.
 
 import logging
 import warnings
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Iterator, Sequence
 from types import ModuleType
 
 import numpy as np
@@ -17,10 +16,12 @@ from analysis.errors import SetupError
 from analysis.masks import bounding_box, grow
 from analysis.radiomics.checks import check_range
 from analysis.radiomics.grid import MARGIN
-from analysis.radiomics.names import ORIGINAL
+from analysis.radiomics.names import GRADIENT, LOGS, ORIGINAL, POINTWISE, SIGMAS, WAVELETS, Plan
 from analysis.radiomics.request import Request
 from analysis.radiomics.settings import Settings
 from analysis.volume import Volume
+
+_KINDS = {name: name.title() for name in (*POINTWISE, GRADIENT)} | {"squareroot": "SquareRoot"}
 
 
 def measure(image: Volume, requests: Sequence[Request], settings: Settings) -> dict[int, dict[str, float]]:
@@ -52,10 +53,8 @@ def _measure_label(
     inside = sitk.GetArrayFromImage(mask).astype(bool)
     if (box := bounding_box(inside)) is None:
         return {}
-    images = [(image, ORIGINAL, None)]
-    bands = radiomics.imageoperations.getWaveletImage(image, mask) if request.plan.keys() - {ORIGINAL} else ()
     features = {}
-    for filtered, name, _ in chain(images, bands):
+    for filtered, name, _ in _images(radiomics.imageoperations, image, mask, request.plan):
         families = request.plan.get(name, {})
         cropped = filtered[box[::-1]], mask[box[::-1]]
         if families.keys() - {"shape"}:
@@ -73,6 +72,19 @@ def _measure_label(
     return features
 
 
+def _images(
+    operations: ModuleType, image: sitk.Image, mask: sitk.Image, plan: Plan
+) -> Iterator[tuple[sitk.Image, str, object]]:
+    yield image, ORIGINAL, None
+    if plan.keys() & WAVELETS:
+        yield from operations.getWaveletImage(image, mask)
+    if sigmas := [SIGMAS[name] for name in LOGS if name in plan]:
+        yield from operations.getLoGImage(image, mask, sigma=sigmas)
+    for name, kind in _KINDS.items():
+        if name in plan:
+            yield from getattr(operations, f"get{kind}Image")(image, mask)
+
+
 def _prepare(
     radiomics: ModuleType, image: Volume, request: Request, settings: Settings
 ) -> tuple[sitk.Image, sitk.Image]:
@@ -83,6 +95,9 @@ def _prepare(
             image.to_sitk(), mask.to_sitk(), resampledPixelSpacing=[settings.spacing] * 3, padDistance=MARGIN
         )
         return resampled
+    if request.plan.keys() & {*LOGS, *POINTWISE}:
+        # These depend on every pixel.
+        return image.to_sitk(), mask.to_sitk()
     # The library's preCrop, except along an axis where cropping would change what the wavelets wrap to.
     crop = tuple(
         side if side.start > 0 and side.stop < size else slice(0, size)

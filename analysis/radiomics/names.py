@@ -8,6 +8,12 @@ from analysis.errors import SetupError
 ORIGINAL = "original"
 # A band's letters name the filter (low or high pass) along the last, middle and first array axis.
 WAVELETS = tuple(f"wavelet-{band}" for band in ("LLH", "LHL", "LHH", "HLL", "HLH", "HHL", "HHH", "LLL"))
+# The sigma of each Laplacian of Gaussian, in millimetres.
+SIGMAS = {f"log-sigma-{sigma}-0-mm-3D": float(sigma) for sigma in range(1, 6)}
+LOGS = tuple(SIGMAS)
+POINTWISE = ("logarithm", "exponential", "square", "squareroot")
+GRADIENT = "gradient"
+IMAGES = (ORIGINAL, *WAVELETS, *LOGS, *POINTWISE, GRADIENT)
 
 _FAMILIES = {
     "shape": """Elongation Flatness LeastAxisLength MajorAxisLength Maximum2DDiameterColumn
@@ -41,20 +47,23 @@ Plan = dict[str, dict[str, list[str]]]
 
 
 @cache
+def names_for(images: tuple[str, ...], shape: bool = True) -> tuple[str, ...]:
+    """93 features for each image, after the 14 of shape, which only the original image has."""
+    groups = [(ORIGINAL, "shape")] if shape and ORIGINAL in images else []
+    groups += [(image, family) for image in images for family in _FAMILIES if family != "shape"]
+    return tuple(
+        f"{image}_{family}_{feature}" for image, family in groups for feature in _FAMILIES[family].split()
+    )
+
+
 def feature_names(wavelets: bool) -> tuple[str, ...]:
     """The 107 features of the original image, followed on request by 93 for each of 8 wavelet bands."""
-    return tuple(
-        f"{image}_{family}_{feature}"
-        for image in (ORIGINAL, *(WAVELETS if wavelets else ()))
-        for family, features in _FAMILIES.items()
-        if family != "shape" or image == ORIGINAL
-        for feature in features.split()
-    )
+    return names_for((ORIGINAL, *(WAVELETS if wavelets else ())))
 
 
 @cache
 def _parts() -> dict[str, list[str]]:
-    return {name: name.split("_") for name in feature_names(wavelets=True)}
+    return {name: name.split("_") for name in names_for(IMAGES)}
 
 
 def plan_for(names: Iterable[str]) -> Plan:

@@ -39,5 +39,8 @@ class Region:
 
     def extends_along(self, direction: Array) -> bool:
         """Whether any line in this direction meets two voxels, adjacent or not."""
+        # Nine directions leave a single slice at once, and searching them would be most of its cost.
+        if direction[np.equal(self.inside.shape, 3)].any():
+            return False
         voxels = np.argwhere(self.inside)
         return len(np.unique(np.cross(voxels, direction), axis=0)) < len(voxels)

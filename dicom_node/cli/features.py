@@ -9,8 +9,11 @@ from typing import Annotated
 import typer
 
 from analysis.errors import Declined, SetupError
+from analysis.radiomics.names import GRADIENT, LOGS, POINTWISE, feature_names, names_for
 from analysis.radiomics.settings import Engine, Settings
 from dicom_node.cli.options import Image
+
+_FILTERS = {"log": LOGS} | {name: (name,) for name in (*POINTWISE, GRADIENT)}
 
 
 def features(
@@ -19,6 +22,10 @@ def features(
     out: Annotated[Path, typer.Option(metavar="FILE.csv", help="One row for each label.")],
     label: Annotated[list[int] | None, typer.Option(metavar="N", min=1, help="Only this label.")] = None,
     wavelets: Annotated[bool, typer.Option("--wavelets", help="Add the 744 wavelet features.")] = False,
+    filters: Annotated[
+        list[str] | None,
+        typer.Option("--filter", metavar="NAME", help=f"Add a filter's features: {', '.join(_FILTERS)}."),
+    ] = None,
     spacing: Annotated[
         float | None, typer.Option(metavar="MM", min=0.1, help="Resample to this first.")
     ] = None,
@@ -33,12 +40,12 @@ def features(
     from analysis.images import place_on, read_image, read_labels
     from analysis.plain import describe
     from analysis.radiomics.extract import extract
-    from analysis.radiomics.names import feature_names
 
     try:
         settings = Settings(bin_width=bin_width, spacing=spacing)
     except ValidationError as error:
         raise SetupError(describe(error)) from error
+    names = feature_names(wavelets) + names_for(_images_of(filters or []))
     volume = read_image(image)
     labels = place_on(read_labels(mask)[0], volume)
     present = np.unique(labels.array[labels.array > 0]).tolist()
@@ -47,7 +54,6 @@ def features(
     if not present:
         raise Declined(f"{mask} is empty")
 
-    names = feature_names(wavelets)
     rows = extract(volume, labels, dict.fromkeys(label or present, names), settings, engine)
     table = io.StringIO()
     writer = csv.writer(table, lineterminator="\n")
@@ -57,3 +63,9 @@ def features(
     make_folder(out.parent)
     write_file(out, table.getvalue().encode())
     typer.echo(f"Wrote {out}: {len(rows)} label(s), {len(names)} features")
+
+
+def _images_of(filters: list[str]) -> tuple[str, ...]:
+    if unknown := [name for name in filters if name not in _FILTERS]:
+        raise SetupError(f"unknown filter {unknown[0]!r}; choose from {', '.join(_FILTERS)}")
+    return tuple(image for name in dict.fromkeys(filters) for image in _FILTERS[name])

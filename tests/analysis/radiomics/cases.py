@@ -7,12 +7,13 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from analysis.radiomics.extract import extract
-from analysis.radiomics.names import feature_names
+from analysis.radiomics.names import GRADIENT, LOGS, POINTWISE, feature_names, names_for
 from analysis.radiomics.settings import Engine, Settings
 from analysis.volume import Volume
 
 ALL = feature_names(wavelets=True)
 ORIGINAL = feature_names(wavelets=False)
+FILTERED = names_for((*LOGS, *POINTWISE, GRADIENT))
 
 
 def pyradiomics(module=""):
@@ -50,14 +51,18 @@ def family_of(array, family):
     return {name.split("_")[2]: value for name, value in found.items()}
 
 
-def run_extractor(image, mask, label=1, spacing=None):
+def run_extractor(image, mask, label=1, spacing=None, kinds=("Wavelet",), **settings):
     """What a user of the library gets, with none of our code in between."""
     module = pyradiomics(".featureextractor")
     logging.getLogger("radiomics").setLevel(logging.CRITICAL)
     extractor = module.RadiomicsFeatureExtractor(
-        additionalInfo=False, resampledPixelSpacing=spacing and [spacing] * 3
+        additionalInfo=False,
+        resampledPixelSpacing=spacing and [spacing] * 3,
+        sigma=[1.0, 2.0, 3.0, 4.0, 5.0],
+        **settings,
     )
-    extractor.enableImageTypeByName("Wavelet")
+    for kind in kinds:
+        extractor.enableImageTypeByName(kind)
     found = extractor.execute(image.to_sitk(), mask.to_sitk(), label)
     return {name: float(value) for name, value in found.items()}
 

@@ -7,7 +7,7 @@ import pytest
 
 import analysis
 from analysis.errors import SetupError
-from analysis.radiomics.names import feature_names, plan_for
+from analysis.radiomics.names import GRADIENT, LOGS, ORIGINAL, feature_names, names_for, plan_for
 
 
 def test_counts_by_family():
@@ -16,6 +16,14 @@ def test_counts_by_family():
         "shape": 14, "firstorder": 18, "glcm": 24, "gldm": 14, "glrlm": 16, "glszm": 16, "ngtdm": 5
     }  # fmt: skip
     assert len(set(feature_names(wavelets=True))) == 851
+
+
+def test_shape_comes_first_and_images_keep_their_order():
+    names = names_for((GRADIENT, ORIGINAL, LOGS[1]))
+    assert names[:14] == feature_names(wavelets=False)[:14]
+    assert [name.split("_")[0] for name in names[14::93]] == ["gradient", "original", "log-sigma-2-0-mm-3D"]
+    assert names_for((GRADIENT, ORIGINAL, LOGS[1]), shape=False) == names[14:]
+    assert names_for((GRADIENT,)) == names[14:107]
 
 
 def test_plan_groups_by_image_and_family():

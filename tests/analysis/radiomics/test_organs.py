@@ -1,4 +1,4 @@
-"""All 851 features of organs in real CT, against pyradiomics."""
+"""Features of organs in real CT, against pyradiomics."""
 
 from functools import cache
 
@@ -7,7 +7,7 @@ import pytest
 import SimpleITK as sitk
 
 from analysis.volume import Volume
-from tests.analysis.radiomics.cases import assert_engines_agree, mask_at
+from tests.analysis.radiomics.cases import FILTERED, assert_engines_agree, mask_at
 from tests.shared import shared
 
 SPLEEN, RIGHT_KIDNEY, GALLBLADDER, LIVER, PANCREAS = 1, 2, 4, 5, 7
@@ -56,6 +56,13 @@ def test_more_of_example_ct(label, spacing):
 @pytest.mark.parametrize(("label", "spacing"), [(PANCREAS, None), (PANCREAS, 1), (SPLEEN, 1)])
 def test_arterial_ct(label, spacing):
     assert_organ_agrees(*arterial(), label, spacing)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("spacing", [None, 1])
+def test_filtered_images_of_example_ct(spacing):
+    found = assert_engines_agree(*example(), FILTERED, label=PANCREAS, spacing=spacing)
+    assert np.isfinite(list(found.values())).all()
 
 
 @pytest.mark.slow
