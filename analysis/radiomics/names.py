@@ -42,20 +42,6 @@ _FAMILIES = {
     "ngtdm": "Busyness Coarseness Complexity Contrast Strength",
 }
 
-LOGS = tuple(f"log-sigma-{n}-0-mm-3D" for n in range(1, 6))
-POINTWISE, GRADIENT = ("logarithm", "exponential", "square", "squareroot"), "gradient"
-
-
-def names_for(images: tuple[str, ...], shape: bool = True) -> tuple[str, ...]:
-    return tuple(
-        f"{i}_{k}_{f}"
-        for i in images
-        for k, fs in _FAMILIES.items()
-        if k != "shape" or (shape and i == ORIGINAL)
-        for f in fs.split()
-    )
-
-
 # The features asked of each family of each image: plan[image][family].
 Plan = dict[str, dict[str, list[str]]]
 
