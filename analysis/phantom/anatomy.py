@@ -6,8 +6,10 @@ level of the porta hepatis. A tube is a list of (x, y, z, radius).
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from analysis.phantom.canvas import Canvas, Label
 from analysis.phantom.shapes import (
@@ -55,6 +57,21 @@ BLOOD_HU = 42.0
 LIVER_HU = 55.0
 LIVER_HU_LOST_TO_DISEASE = 12.0
 GUT_WALL_MM = 3.5
+FLUID_HU = 15.0
+STRANDING_REACH_MM = 18.0
+
+
+class Uptake(NamedTuple):
+    """The HU that contrast adds to each tissue."""
+
+    aorta: float
+    portal_vein: float
+    vena_cava: float
+    liver: float
+    spleen: float
+    kidney: float
+    pancreas: float
+    gut: float
 
 
 @dataclass(frozen=True)
@@ -67,7 +84,7 @@ class Patient:
     rng: np.random.Generator
     size: float
     severity: float
-    enhancement: float
+    uptake: Uptake
 
     def vary(self, course: Course, wander: float) -> Array:
         """Moves each knot by up to `wander` millimetres, and changes the calibre."""
@@ -77,14 +94,13 @@ class Patient:
         return knots
 
     def hu(self, unenhanced: float, uptake: float) -> float:
-        """A tissue's attenuation; `uptake` is its share of the aorta's enhancement."""
-        return unenhanced + self.rng.uniform(-3, 3) + uptake * self.enhancement
+        return unenhanced + self.rng.uniform(-3, 3) + uptake
 
 
 def draw_anatomy(canvas: Canvas, patient: Patient) -> None:
     """The spleen comes last, so that its growth moves no other outline."""
     blood = patient.hu(BLOOD_HU, uptake=0)
-    draw_trunk(canvas, patient.rng, blood + patient.enhancement)
+    draw_trunk(canvas, patient.rng, blood + patient.uptake.aorta)
     _draw_vessels(canvas, patient, blood)
     _draw_kidneys(canvas, patient)
     _draw_foregut(canvas, patient)
@@ -98,16 +114,16 @@ def _draw_vessels(canvas: Canvas, patient: Patient, blood: float) -> None:
     portal, splenic = patient.vary(PORTAL_VEIN, 2.5), patient.vary(SPLENIC_VEIN, 2.5)
     splenic[0, :3] = portal[0, :3]
     for knots, label, uptake in (
-        (patient.vary(AORTA, 2), Label.AORTA, 1.0),
-        (patient.vary(VENA_CAVA, 2), Label.INFERIOR_VENA_CAVA, 0.5),
-        (portal, Label.PORTAL_VEIN_AND_SPLENIC_VEIN, 0.65),
-        (splenic, Label.PORTAL_VEIN_AND_SPLENIC_VEIN, 0.65),
+        (patient.vary(AORTA, 2), Label.AORTA, patient.uptake.aorta),
+        (patient.vary(VENA_CAVA, 2), Label.INFERIOR_VENA_CAVA, patient.uptake.vena_cava),
+        (portal, Label.PORTAL_VEIN_AND_SPLENIC_VEIN, patient.uptake.portal_vein),
+        (splenic, Label.PORTAL_VEIN_AND_SPLENIC_VEIN, patient.uptake.portal_vein),
     ):
-        canvas.place(tube(canvas.grid, knots), label, blood + uptake * patient.enhancement)
+        canvas.place(tube(canvas.grid, knots), label, blood + uptake)
 
 
 def _draw_kidneys(canvas: Canvas, patient: Patient) -> None:
-    hu = patient.hu(33, uptake=0.65)
+    hu = patient.hu(33, patient.uptake.kidney)
     for side, level, label in ((-1, -82, Label.KIDNEY_RIGHT), (1, -76, Label.KIDNEY_LEFT)):
         centre = np.add((side * 66, 44, level), patient.rng.uniform(-1, 1, 3) * (3, 3, 7))
         radii = np.multiply((26, 25, 53), patient.rng.uniform(0.92, 1.08, 3))
@@ -117,7 +133,7 @@ def _draw_kidneys(canvas: Canvas, patient: Patient) -> None:
 
 
 def _draw_foregut(canvas: Canvas, patient: Patient) -> None:
-    wall = patient.hu(38, uptake=0.25)
+    wall = patient.hu(38, patient.uptake.gut)
     stomach_knots, duodenum_knots = patient.vary(STOMACH, 3.5), patient.vary(DUODENUM, 3)
     duodenum_knots[0, :3] = stomach_knots[-1, :3]
     stomach = canvas.fit(tube(canvas.grid, stomach_knots))
@@ -132,7 +148,7 @@ def _draw_foregut(canvas: Canvas, patient: Patient) -> None:
 
 
 def _draw_bowel(canvas: Canvas, patient: Patient) -> None:
-    wall = patient.hu(36, uptake=0.25)
+    wall = patient.hu(36, patient.uptake.gut)
     for course, label, folds, content, gas_above in (
         (COLON, Label.COLON, 0.18, -25, 0.4),
         (JEJUNUM, Label.SMALL_BOWEL, 0.0, 18, 1.6),
@@ -153,7 +169,7 @@ def _place_hollow(canvas: Canvas, organ: Solid, label: Label, wall: float, conte
 
 def _draw_glands(canvas: Canvas, patient: Patient) -> None:
     for course, label, hu, uptake in (
-        (PANCREAS, Label.PANCREAS, 40, 0.4),
+        (PANCREAS, Label.PANCREAS, 40, patient.uptake.pancreas),
         (GALLBLADDER, Label.GALLBLADDER, 12, 0.0),
     ):
         canvas.place(canvas.fit(tube(canvas.grid, patient.vary(course, 3))), label, patient.hu(hu, uptake))
@@ -170,7 +186,7 @@ def _draw_liver(canvas: Canvas, patient: Patient) -> None:
 
     fine, coarse = random_field(grid, rng, 4), random_field(grid, rng, 8)
     texture = 3 * fine + (rng.uniform(0.5, 3) + 7 * severity) * coarse
-    hu = patient.hu(LIVER_HU, uptake=0.25) + rng.uniform(-4, 4) - LIVER_HU_LOST_TO_DISEASE * severity
+    hu = patient.hu(LIVER_HU, patient.uptake.liver) + rng.uniform(-4, 4) - LIVER_HU_LOST_TO_DISEASE * severity
     canvas.place(liver, Label.LIVER, hu + texture)
 
 
@@ -183,4 +199,17 @@ def _draw_spleen(canvas: Canvas, patient: Patient) -> None:
     radii = np.multiply((36, 44, 50 + 14 * severity), rng.uniform(0.9, 1.1, 3))
     outline = Solid(box, ellipsoid_field(grid, centre, radii, lean=-0.15) + random_field(grid, rng, 35))
     volume_ml = rng.uniform(155, 245) * (1 + rng.uniform(1.55, 1.9) * severity)
-    canvas.place(canvas.fill(outline, volume_ml, gap=2, blend=7), Label.SPLEEN, patient.hu(47, uptake=0.45))
+    spleen = canvas.fill(outline, volume_ml, gap=2, blend=7)
+    canvas.place(spleen, Label.SPLEEN, patient.hu(47, patient.uptake.spleen))
+
+
+def inflame_pancreas(canvas: Canvas, rng: np.random.Generator, inflammation: float) -> None:
+    """Turns patches of the gland, and strands of the fat around it, towards fluid. No outline moves."""
+    box = canvas.grid.box((-60, -80, -110), (110, 45, 10))
+    grid, labels, hu = canvas.grid.crop(box), canvas.labels[box], canvas.hu[box]
+    gland = labels == Label.PANCREAS
+    distance = ndimage.distance_transform_edt(~gland, sampling=canvas.spacing)
+    nearness = (1 - distance / STRANDING_REACH_MM).clip(0, 1) * ((labels == 0) & (canvas.room[box] > 0))
+    patches = (0.45 + 0.35 * random_field(grid, rng, 9)).clip(0, 1)
+    strands = (1.1 + 0.5 * random_field(grid, rng, 5)).clip(0, None)
+    hu += inflammation * np.where(gland, patches, (nearness * strands).clip(0, 1)) * (FLUID_HU - hu)

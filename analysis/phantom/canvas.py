@@ -43,6 +43,7 @@ class Canvas:
 
     def __init__(self, grid: Grid, spacing: tuple[float, float, float]) -> None:
         self.grid = grid
+        self.spacing = spacing
         self.hu: Array = np.empty(grid.shape, dtype=np.float32)
         self.room: Array = np.empty(grid.shape, dtype=np.float32)
         self.labels: Array = np.zeros(grid.shape, dtype=np.uint8)

@@ -6,8 +6,10 @@ from scipy import ndimage
 
 from analysis.phantom.canvas import Label
 from analysis.phantom.scan import make_phantom
+from analysis.phases.names import Phase
 
 phantom = cache(make_phantom)
+COARSE = (6.0, 4.0, 4.0)
 PATIENTS = [(0, 0.0), (0, 1.0), (1, 0.0), (2, 1.0)]
 WHOLE_ORGANS = [Label.LIVER, Label.SPLEEN, Label.STOMACH, Label.DUODENUM, Label.PORTAL_VEIN_AND_SPLENIC_VEIN]
 
@@ -122,12 +124,49 @@ def test_enhancement_brightens_blood_most():
 
 
 def test_spacing_does_not_change_the_anatomy():
-    fine, coarse = phantom(0, 0.0), make_phantom(0, spacing=(6.0, 4.0, 4.0))
+    fine, coarse = phantom(0, 0.0), phantom(0, spacing=COARSE)
     assert (fine.labels.array[::2, ::2, ::2] == coarse.labels.array).mean() > 0.999
 
 
+def test_phases_share_their_anatomy_but_not_their_contrast_or_noise():
+    plain = phantom(0, spacing=COARSE)
+    arterial, portal, delayed = (phantom(0, spacing=COARSE, phase=phase) for phase in list(Phase)[1:])
+    assert all(np.array_equal(scan.labels.array, plain.labels.array) for scan in (arterial, portal, delayed))
+    aorta, liver = (
+        [median_hu(scan, label) for scan in (plain, arterial, portal, delayed)]
+        for label in (Label.AORTA, Label.LIVER)
+    )
+    assert aorta[1] > aorta[2] > aorta[3] > aorta[0]
+    assert liver[2] > liver[3] > liver[1] > liver[0]
+    air = [scan.image.array[:, 0].ravel() for scan in (plain, arterial, portal, delayed)]
+    assert np.abs(np.corrcoef(air) - np.eye(4)).max() < 0.1
+
+
+def test_a_shift_moves_the_patient_in_array_order():
+    still, moved = phantom(0, spacing=COARSE), make_phantom(0, spacing=COARSE, shift=(6, -8, 4))
+    assert (np.roll(still.labels.array, (1, -2, 1), (0, 1, 2)) == moved.labels.array)[1:].mean() > 0.999
+
+
+def test_inflammation_changes_only_the_pancreas_and_the_fat_around_it():
+    well = phantom(0, spacing=COARSE, phase=Phase.PORTAL)
+    ill = make_phantom(0, spacing=COARSE, phase=Phase.PORTAL, inflammation=1)
+    assert np.array_equal(well.labels.array, ill.labels.array)
+    gland, change = mask(well, Label.PANCREAS), ill.image.array - well.image.array
+    fat = mask(well, 0) & (ndimage.distance_transform_edt(~gland, sampling=COARSE) < 20)
+    assert not change[~gland & ~fat].any()
+    assert change[gland].mean() < -15 < 15 < change[fat].mean()
+    assert change[gland].std() > 10
+
+
 @pytest.mark.parametrize(
-    ("name", "value"), [("severity", 1.5), ("enhancement", -1), ("spacing", (3.0, 0.0, 2.0))]
+    ("name", "value"),
+    [
+        ("severity", 1.5),
+        ("enhancement", -1),
+        ("spacing", (3.0, 0.0, 2.0)),
+        ("shift", (0, 41, 0)),
+        ("inflammation", 2),
+    ],
 )
 def test_refuses_values_out_of_range(name, value):
     with pytest.raises(ValueError, match=name):
