@@ -7,7 +7,7 @@ from datetime import datetime
 
 from analysis.phases.names import Modality, Phase
 from analysis.phases.timing import acquired_at, delay_after_bolus
-from analysis.quality.contrast import _median_hu as median_of
+from analysis.quality.contrast import median_hu as median_of
 from analysis.regions.derive import Outlines
 from analysis.regions.names import Region
 from analysis.series.acquisition import records_contrast_agent

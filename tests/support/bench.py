@@ -2,7 +2,7 @@
 
 import io
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pydicom import dcmread
 
@@ -40,11 +40,13 @@ class Bench:
     folder: object
     now: float = 1.8e9
     analyses: int = 0
+    parts: list = field(default_factory=list)
 
     def run(self, request):
         engine = KnownLabels(phantom().labels)
         outcome = answer_study(request, self.store.config, NetworkOutliner(engine), local_time(self.now))
         self.analyses += bool(engine.calls)
+        self.parts += [part for part, _ in engine.calls]
         return outcome
 
     def scan(self, datasets=SLICES, indications=()):

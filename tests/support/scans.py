@@ -143,5 +143,6 @@ class KnownLabels:
 
 
 def answer(folder, out, *, outliner=None, models=(MODEL,), indication="the test", config=DEMO_CONFIG, **more):
-    request = Request(folder, out, tuple(models), {"he": indication} if indication else {}, **more)
+    vouched = more.pop("vouched", {"he": indication} if indication else {})
+    request = Request(folder, out, tuple(models), vouched, **more)
     return answer_study(request, config, outliner or NetworkOutliner(KnownLabels(phantom().labels)), WHEN)

@@ -14,7 +14,11 @@ from pathlib import Path
 
 import httpx
 import psutil
+import time
 import pytest
+from dicom_node.config import Config
+from dicom_node.service.outbox import Outbox
+from dicom_node.store.store import open_store
 from pydicom.fileset import FileSet
 
 from analysis.errors import TryLater
@@ -201,6 +205,10 @@ def test_shadow_mode_analyses_and_sends_nothing(tmp_path, pacs, cli):
         assert node.wait_for_state(slices, "answered")["deliveries"] == []
         assert cli("jobs", "resend", 1, "--config", config)[0] == 2
     assert (pacs.of(slices), (tmp_path / "data/results/1/v1/sr.dcm").exists()) == ([], True)
+    assert cli("jobs", "resend", 1, "--config", write_config(tmp_path, pacs.port))[0] == 0
+    with open_store(Config.read(config), time.time) as store:
+        Outbox(store, store.config.destinations[0]).send_due()
+    assert len(pacs.of(slices)) == 3
 
 
 @pytest.mark.parametrize(
