@@ -1,23 +1,54 @@
-"""Writing a volume as the CT series that a scanner would send."""
+"""Writing a volume as the CT or MR series that a scanner would send."""
 
 from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 from pydicom import Dataset, FileMetaDataset
-from pydicom.uid import CTImageStorage, ExplicitVRLittleEndian, generate_uid
+from pydicom.uid import CTImageStorage, ExplicitVRLittleEndian, MRImageStorage, generate_uid
 from pydicom.valuerep import DSfloat
 
+from analysis.phases.names import Modality
 from analysis.series.acquisition import PHANTOM_MODEL_NAME
 from analysis.series.pixels import AIR_HU
 from analysis.volume import Array, Volume
 
+OWN_ATTRIBUTES: dict[Modality, dict[str, object]] = {
+    Modality.CT: {
+        "SOPClassUID": CTImageStorage,
+        "SeriesDescription": "Abdomen",
+        "ImageType": ["ORIGINAL", "PRIMARY", "AXIAL"],
+        "KVP": 120,
+        "ConvolutionKernel": "STANDARD",
+        "RescaleIntercept": AIR_HU,
+        "RescaleSlope": 1,
+        "WindowCenter": 40,
+        "WindowWidth": 400,
+    },
+    Modality.MR: {
+        "SOPClassUID": MRImageStorage,
+        "SeriesDescription": "Liver T1 3D",
+        "ImageType": ["ORIGINAL", "PRIMARY", "OTHER"],
+        "ScanningSequence": "GR",
+        "SequenceVariant": "SP",
+        "ScanOptions": "FS",
+        "MRAcquisitionType": "3D",
+        "RepetitionTime": 4,
+        "EchoTime": 1.8,
+        "EchoTrainLength": 1,
+        "FlipAngle": 12,
+        "MagneticFieldStrength": 1.5,
+    },
+}
 
-def as_dicom(image: Volume, when: datetime, **attributes: object) -> list[Dataset]:
+
+def as_dicom(
+    image: Volume, when: datetime, modality: str = Modality.CT, **attributes: object
+) -> list[Dataset]:
     """One dataset for each slice, in a new study unless `attributes`, by DICOM keyword, say otherwise."""
+    modality = Modality(modality)
     rows, columns = (image.affine[:3, axis] / image.spacing[axis] for axis in (1, 2))
     shared = {
-        "SOPClassUID": CTImageStorage,
         "PatientName": "PHANTOM^ABDOMEN",
         "PatientID": "PHANTOM",
         "PatientBirthDate": "",
@@ -33,24 +64,17 @@ def as_dicom(image: Volume, when: datetime, **attributes: object) -> list[Datase
         "ReferringPhysicianName": "",
         "SeriesInstanceUID": generate_uid(None),
         "SeriesNumber": 2,
-        "SeriesDescription": "Abdomen",
         "AcquisitionNumber": 1,
-        "Modality": "CT",
+        "Modality": modality.value,
         "BodyPartExamined": "ABDOMEN",
         "Manufacturer": "Hepanode",
         "ManufacturerModelName": PHANTOM_MODEL_NAME,
-        "ImageType": ["ORIGINAL", "PRIMARY", "AXIAL"],
-        "KVP": 120,
-        "ConvolutionKernel": "STANDARD",
         "FrameOfReferenceUID": generate_uid(None),
         "PositionReferenceIndicator": "",
         "ImageOrientationPatient": _decimals(np.concatenate([columns, rows])),
         "PixelSpacing": _decimals(image.spacing[1:]),
         "SliceThickness": round(abs(float(image.affine[:3, 0] @ np.cross(rows, columns))), 4),
-        "RescaleIntercept": AIR_HU,
-        "RescaleSlope": 1,
-        "WindowCenter": 40,
-        "WindowWidth": 400,
+        **OWN_ATTRIBUTES[modality],
     } | attributes
     slices = []
     for index, plane in enumerate(image.array):
@@ -60,7 +84,7 @@ def as_dicom(image: Volume, when: datetime, **attributes: object) -> list[Datase
         dataset.ImagePositionPatient = _decimals((image.affine @ [index, 0, 0, 1])[:3])
         dataset.file_meta = FileMetaDataset()
         dataset.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
-        stored = (np.maximum(plane, AIR_HU) - AIR_HU).astype(np.uint16)
+        stored = _stored(plane, modality)
         dataset.set_pixel_data(stored, "MONOCHROME2", 16, generate_instance_uid=False)
         dataset.SOPInstanceUID = generate_uid(None)
         slices.append(dataset)
@@ -73,6 +97,13 @@ def save_series(slices: list[Dataset], folder: Path) -> list[Path]:
     for dataset, path in zip(slices, paths, strict=True):
         dataset.save_as(path, enforce_file_format=True)
     return paths
+
+
+def _stored(plane: Array, modality: Modality) -> Array:
+    whole = (
+        np.maximum(plane, AIR_HU) - AIR_HU if modality is Modality.CT else np.rint(plane).clip(0, 2**16 - 1)
+    )
+    return np.asarray(whole.astype(np.uint16))
 
 
 def _decimals(values: Array) -> list[DSfloat]:

@@ -7,12 +7,12 @@ from pathlib import Path
 from struct import error as StructError
 from zlib import error as ZlibError
 
-from pydicom import Dataset, dcmread
+from pydicom import Dataset, dcmread, uid
 from pydicom.errors import BytesLengthException, InvalidDicomError
 from pydicom.multival import MultiValue
-from pydicom.uid import CTImageStorage, EnhancedCTImageStorage, LegacyConvertedEnhancedCTImageStorage
 
 from analysis.errors import Declined, SetupError
+from analysis.phases.names import Modality
 
 # pydicom parses a value when it is first read, and has no common base for what it then raises.
 DAMAGE = (
@@ -29,7 +29,10 @@ DAMAGE = (
     ValueError,
     ZlibError,
 )
-CT_CLASSES = (CTImageStorage, EnhancedCTImageStorage, LegacyConvertedEnhancedCTImageStorage)
+CT_CLASSES = (uid.CTImageStorage, uid.EnhancedCTImageStorage, uid.LegacyConvertedEnhancedCTImageStorage)
+MR_CLASSES = (uid.MRImageStorage, uid.EnhancedMRImageStorage, uid.LegacyConvertedEnhancedMRImageStorage)
+IMAGE_CLASSES = CT_CLASSES + MR_CLASSES
+CLASSES_OF = {Modality.CT: CT_CLASSES, Modality.MR: MR_CLASSES}
 PATIENT_KEYS = ("PatientID", "IssuerOfPatientID", "PatientName", "PatientBirthDate")
 
 
@@ -56,6 +59,11 @@ def text(header: Dataset, keyword: str) -> str:
     return "\\".join(map(str, parts)).strip()
 
 
+def is_scan(header: Dataset) -> bool:
+    """Whether it is a CT or MR image, and not a report or the like that came with them."""
+    return text(header, "Modality") in tuple(Modality)
+
+
 def patient_key(header: Dataset) -> str:
     """Equal for two headers that name the same patient in the same words."""
     return "\\".join(text(header, keyword).rstrip("^= ").upper() for keyword in PATIENT_KEYS)
@@ -65,6 +73,7 @@ def patient_key(header: Dataset) -> str:
 class Instance:
     path: Path
     header: Dataset
+    frames: tuple[int, ...] | None = None  # from 1, where a series takes only these of a multi-frame image
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,10 @@ from analysis.errors import Declined
 from analysis.series.files import Instance, declining, text
 from analysis.volume import Array
 
+FRAME_TYPES = ("CTImageFrameTypeSequence", "MRImageFrameTypeSequence")
+# Where an image that was converted from single slices keeps what has no functional group.
+CONVERTED = ("UnassignedPerFrameConvertedAttributesSequence", "UnassignedSharedConvertedAttributesSequence")
+
 
 @dataclass(frozen=True, eq=False)
 class Frame:
@@ -32,6 +36,11 @@ class Frame:
         """The move in patient space to the next row, and to the next column."""
         return np.asarray(self.directions[::-1] * np.array(self.pixel_mm)[:, None])
 
+    def value(self, macro: str, keyword: str) -> Any:
+        """As `frame_value`, and else from a converted image's unassigned attributes."""
+        places = (frame_value(self.instance.header, self.number, one, keyword) for one in (macro, *CONVERTED))
+        return next((value for value in places if value is not None), None)
+
 
 def frame_value(header: Dataset, number: int | None, macro: str, keyword: str) -> Any:
     """An attribute from the frame's own functional group, the shared one, or the top level; else None."""
@@ -50,13 +59,15 @@ def frames_of(instance: Instance) -> list[Frame]:
     with declining("an image's position, orientation or pixel spacing is missing or unreadable"):
         numbers: list[int | None] = [None]
         if "PerFrameFunctionalGroupsSequence" in header:
-            numbers = list(range(1, int(header.NumberOfFrames) + 1))
+            numbers = list(instance.frames or range(1, int(header.NumberOfFrames) + 1))
         if "LOCALIZER" in text(header, "ImageType").upper() or "Rows" not in header:
             return []
         return [
             _frame(instance, number)
             for number in numbers
-            if "LOCALIZER" not in (frame_value(header, number, "CTImageFrameTypeSequence", "FrameType") or [])
+            if not any(
+                "LOCALIZER" in (frame_value(header, number, m, "FrameType") or []) for m in FRAME_TYPES
+            )
         ]
 
 

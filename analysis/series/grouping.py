@@ -1,11 +1,14 @@
 """Where a study's own grouping of images cannot be taken as it is."""
 
 from analysis.errors import Declined
-from analysis.series.files import Instance, Series, text
+from analysis.series.files import MR_CLASSES, Instance, Series, is_scan, text
+from analysis.series.temporal import split_temporal_positions
 
 
 def split_acquisitions(series: Series) -> list[Series]:
     """Some scanners put several passes over the same range into one series. Each is judged on its own."""
+    if text(series.header, "SOPClassUID") in MR_CLASSES:
+        return split_temporal_positions(series)
     passes: dict[str, list[Instance]] = {}
     passes_at: dict[str, set[str]] = {}
     for instance in series.instances:
@@ -20,13 +23,13 @@ def split_acquisitions(series: Series) -> list[Series]:
 
 
 def one_patient(study: list[Series], patient_id: str | None) -> list[Series]:
-    """Leave out CT images under any other ID, as after a correction. Without an ID, they must all agree."""
+    """Leave out CT and MR images under any other ID, as after a correction. Without an ID, all must agree."""
 
     def is_other(instance: Instance, expected: str) -> bool:
-        return instance.header.get("Modality") == "CT" and text(instance.header, "PatientID") != expected
+        return is_scan(instance.header) and text(instance.header, "PatientID") != expected
 
     if patient_id is None:
-        images = [i for series in study for i in series.instances if i.header.get("Modality") == "CT"]
+        images = [i for series in study for i in series.instances if is_scan(i.header)]
         if any(is_other(image, text(images[0].header, "PatientID")) for image in images):
             raise Declined("the study's images disagree on who the patient is")
         return study

@@ -1,4 +1,4 @@
-"""Decoding frames into Hounsfield units."""
+"""Decoding frames into Hounsfield units, or into the signal of an MR scan."""
 
 from collections.abc import Sequence
 

@@ -45,8 +45,9 @@ def read_scan(stack: Stack) -> Scan:
     if offsets.any():
         shape = np.add(first.shape, np.rint(offsets[0] + offsets[-1])).astype(int)
         square = np.empty((count, *shape), pixels.dtype)
+        air = AIR_HU if stack.header.get("Modality") == "CT" else 0
         for source, target, offset in zip(pixels, square, offsets, strict=True):
-            ndimage.affine_transform(source, [1, 1], -offset, output=target, order=1, cval=AIR_HU)
+            ndimage.affine_transform(source, [1, 1], -offset, output=target, order=1, cval=air)
         pixels = square
     stored = Volume(pixels, affine)
     turn = Turn.to_standard(stored)

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from pydicom import Dataset
 
 from analysis.errors import Declined
+from analysis.phases.names import Modality
 from analysis.series.acquisition import is_sharp, kernel_name, records_contrast_agent
-from analysis.series.files import CT_CLASSES, Series, declining, text
+from analysis.series.files import CLASSES_OF, Series, declining, text
 from analysis.series.frames import Frame, frame_value
+from analysis.series.mr import dynamic_frames
 from analysis.series.rules import SeriesRules
 from analysis.series.scan import STEEPEST_TILT_DEGREES
 from analysis.series.stack import main_frames
@@ -32,21 +34,27 @@ class Candidate:
     rank: tuple[float, ...]
 
 
-def screen(series: Series, rules: SeriesRules) -> Candidate:
+def screen(series: Series, rules: SeriesRules, modality: Modality = Modality.CT) -> Candidate:
     """Raises Declined with the rule that the series fails."""
     with declining("its headers are unreadable"):
         if not all(text(instance.header, uid) for instance in series.instances for uid in UIDS):
             raise Declined(
                 "its study, series or instance UIDs are blank, so no result could be filed with it"
             )
-        images = tuple(i for i in series.instances if i.header.get("SOPClassUID") in CT_CLASSES)
+        images = tuple(i for i in series.instances if i.header.get("SOPClassUID") in CLASSES_OF[modality])
         if not images:
-            raise Declined(f"it is not a CT image series (modality {text(series.header, 'Modality')[:16]})")
+            wanted = "a CT" if modality is Modality.CT else "an MR"
+            raise Declined(
+                f"it is not {wanted} image series (modality {text(series.header, 'Modality')[:16]})"
+            )
         frames = main_frames(Series(images))
+        if modality is Modality.MR:
+            frames = dynamic_frames(frames, allow_derived=rules.allow_derived)
         middle = frames[len(frames) // 2]
         header = middle.instance.header
         _check_subject(header, rules)
-        _check_pixel_kind(middle, rules)
+        if modality is Modality.CT:
+            _check_pixel_kind(middle, rules)
         if any(_is_lossy(frame.instance.header) for frame in frames):
             raise Declined("it has been through lossy compression, which changes texture")
         if abs(middle.normal[2]) < math.cos(math.radians(STEEPEST_TILT_DEGREES)):
