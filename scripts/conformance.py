@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydicom.uid import UID
 
-from analysis.series.files import CT_CLASSES
+from analysis.series.files import IMAGE_CLASSES
 from dicom_node.config import Limits
 from dicom_node.network.commitment import COMMITMENT
 from dicom_node.network.entity import LARGEST_PDU_BYTES, LOSSLESS, UNCOMPRESSED, VERIFICATION
@@ -27,7 +27,7 @@ def named(uid: str, *more: str) -> tuple[str, ...]:
 
 
 def tables() -> dict[str, str]:
-    classes = [named(VERIFICATION, "SCP, SCU"), *(named(uid, "SCP; analysed") for uid in CT_CLASSES)]
+    classes = [named(VERIFICATION, "SCP, SCU"), *(named(uid, "SCP; analysed") for uid in IMAGE_CLASSES)]
     classes += [
         (
             "Every other storage class",
@@ -48,7 +48,10 @@ def tables() -> dict[str, str]:
         "classes": table(("SOP class", "UID", "Role"), classes),
         "syntaxes": table(
             ("Transfer syntax", "UID", "Use"),
-            (named(uid, "CT in, results out" if uid in UNCOMPRESSED else "CT in") for uid in LOSSLESS),
+            (
+                named(uid, "images in, results out" if uid in UNCOMPRESSED else "images in")
+                for uid in LOSSLESS
+            ),
         ),
         "statuses": table(
             ("Answer", "Value"),

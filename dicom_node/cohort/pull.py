@@ -77,7 +77,9 @@ def pull(
     progress(len(records), len(records))
 
 
-def pull_study(key: tuple[str, str], config: Config, models: list[str], out: Path) -> None:
+def pull_study(
+    key: tuple[str, str], config: Config, models: list[str], out: Path, modality: str = "CT"
+) -> None:
     """`key` is a DICOM keyword and its value. The study's folder appears in `out` once it is whole."""
     settings, inbox = config.cohort, Inbox()
     peer = settings.pacs or next(
@@ -95,7 +97,7 @@ def pull_study(key: tuple[str, str], config: Config, models: list[str], out: Pat
                 f"{peer.ae_title} does not let {settings.ae_title} query and retrieve; enter it there"
             )
         study = session.find_study(*key)
-        series = session.find_ct_series(study)
+        series = session.find_series(study, modality)
         inbox.folder = stack.enter_context(staged_folder(out / safe_name(study), may_exist=True))
         inbox.study = study
         if model == MOVE:

@@ -10,7 +10,7 @@ from pydicom import dcmread
 
 from analysis.disk import make_folder, write_file
 from analysis.errors import Declined, Unavailable
-from analysis.series.files import declining, text
+from analysis.series.files import declining, is_scan, text
 from dicom_node.clock import HOUR
 from dicom_node.intake.source import Source
 from dicom_node.store.audit import Action
@@ -57,7 +57,7 @@ class Reception:
         """Returns once the DICOM file in `content` is on the disk, and its study in the database."""
         with declining("its header cannot be read"):
             header = dcmread(io.BytesIO(content), stop_before_pixels=True, specific_tags=KEYWORDS)
-            modality, sop_uid, series_uid, *key = (text(header, keyword) for keyword in KEYWORDS)
+            _, sop_uid, series_uid, *key = (text(header, keyword) for keyword in KEYWORDS)
         study, limits = StudyKey(*key), self._store.config.limits
         if not (sop_uid and series_uid and study.uid):
             raise Declined("it lacks a study, series or instance UID")
@@ -67,7 +67,7 @@ class Reception:
         if self._store.folder.free_gb() < limits.free_disk_gb / (4 if study.uid in self._arriving else 1):
             raise Unavailable(f"less than {limits.free_disk_gb:g} GB of disk is free (limits.free_disk_gb)")
         with self._lock:
-            arrival = self._register(study, source, is_ct=modality == "CT")
+            arrival = self._register(study, source, names_patient=is_scan(header))
             path = self._store.folder.image(arrival.study, sop_uid)
             make_folder(path.parent)
             if path.exists():
@@ -83,21 +83,25 @@ class Reception:
             with self._lock:
                 arrival.writing, arrival.last_image = arrival.writing - 1, self._clock()
 
-    def _register(self, study: StudyKey, source: Source, *, is_ct: bool) -> Arrival:
+    def _register(self, study: StudyKey, source: Source, *, names_patient: bool) -> Arrival:
         arrival, now = self._arriving.get(study.uid), self._clock()
-        # The latest CT image has the last word on whose study it is, as after a correction.
-        if arrival and source in arrival.sources and (not is_ct or arrival.patient_id == study.patient_id):
+        # The latest CT or MR image has the last word on whose study it is, as after a correction.
+        if (
+            arrival
+            and source in arrival.sources
+            and (not names_patient or arrival.patient_id == study.patient_id)
+        ):
             return arrival
         with self._store.database.transaction():
             indications = dict.fromkeys(source.indications, source.vouched_by)
-            number = self._store.studies.open(study, indications, names_patient=is_ct)
+            number = self._store.studies.open(study, indications, names_patient=names_patient)
             # Some senders open an association for each image.
             if arrival is None or source.name not in {known.name for known in arrival.sources}:
                 self._store.audit.record(source.name, Action.RECEIVED, number)
                 log.info("Receiving from %s", source.name, extra={"job": number})
         arrival = self._arriving.setdefault(study.uid, Arrival(number, now, now))
         arrival.sources.add(source)
-        arrival.patient_id = study.patient_id if is_ct else arrival.patient_id
+        arrival.patient_id = study.patient_id if names_patient else arrival.patient_id
         return arrival
 
     def queue_ready(self, *, by_hand: bool = False) -> list[int]:

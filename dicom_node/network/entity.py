@@ -10,7 +10,7 @@ from pynetdicom.presentation import build_context
 from pynetdicom.service_class import ServiceClass, StorageServiceClass
 from pynetdicom.sop_class import register_uid, uid_to_service_class
 
-from analysis.series.files import CT_CLASSES
+from analysis.series.files import IMAGE_CLASSES
 
 # Its handlers format every PDU, patient data included, even when nothing is logged.
 _config.LOG_HANDLER_LEVEL = "none"
@@ -59,7 +59,7 @@ def accept_storage(event: evt.Event) -> None:
     """On an association request: accept every storage class, in the sender's first choice of syntax.
 
     A PACS routes whole studies, and refusing a screen save or a private class would fail its job. Only CT
-    must be lossless. pynetdicom would pick the syntax by our order, which makes senders transcode.
+    and MR must be lossless. pynetdicom would pick the syntax by our order, which makes senders transcode.
     """
     accepted: dict[uid.UID, Sequence[str]] = {VERIFICATION: UNCOMPRESSED}
     for context in event.assoc.requestor.primitive.presentation_context_definition_list:  # type: ignore[union-attr]
@@ -69,7 +69,7 @@ def accept_storage(event: evt.Event) -> None:
         if uid_to_service_class(name) is ServiceClass and (name.is_private or "Storage" in name.name):
             register_uid(name, "Storage_" + re.sub(r"\W", "_", name), StorageServiceClass)
         if uid_to_service_class(name) is StorageServiceClass:
-            accepted[name] = LOSSLESS if name in CT_CLASSES else uid.AllTransferSyntaxes
+            accepted[name] = LOSSLESS if name in IMAGE_CLASSES else uid.AllTransferSyntaxes
         if shared := [syntax for syntax in context.transfer_syntax if syntax in accepted.get(name, ())]:
             context.transfer_syntax = shared[:1]
     event.assoc.acceptor.supported_contexts = [build_context(name, list(s)) for name, s in accepted.items()]

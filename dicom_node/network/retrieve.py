@@ -1,4 +1,4 @@
-"""Finding a study in a PACS by C-FIND, and fetching its CT series by C-GET or C-MOVE."""
+"""Finding a study in a PACS by C-FIND, and fetching its CT or MR series by C-GET or C-MOVE."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,7 @@ from pynetdicom.presentation import build_context
 from pynetdicom.status import STATUS_PENDING, code_to_category
 
 from analysis.errors import Declined, TryLater
-from analysis.series.files import CT_CLASSES, text
+from analysis.series.files import IMAGE_CLASSES, text
 from dicom_node.config import Peer, Tls
 from dicom_node.intake.source import Receive
 from dicom_node.network.entity import LOSSLESS
@@ -23,6 +23,10 @@ from dicom_node.network.sender import associated
 FIND, MOVE, GET = (f"1.2.840.10008.5.1.4.1.2.2.{number}" for number in (1, 2, 3))
 # An archive may have to recall an old study from slow storage.
 RECALL_SECONDS = 900
+
+
+class NoSeries(Declined):
+    """The study is in the PACS, but has nothing of the modality that was asked for."""
 
 
 @dataclass(frozen=True)
@@ -46,10 +50,11 @@ class Session:
             )
         return uids.pop()
 
-    def find_ct_series(self, study: str) -> list[str]:
-        matches = self._find("SERIES", StudyInstanceUID=study, SeriesInstanceUID="", Modality="CT")
-        if not (uids := [text(m, "SeriesInstanceUID") for m in matches if text(m, "Modality") in ("CT", "")]):
-            raise Declined("the study has no CT series")
+    def find_series(self, study: str, modality: str = "CT") -> list[str]:
+        matches = self._find("SERIES", StudyInstanceUID=study, SeriesInstanceUID="", Modality=str(modality))
+        uids = [text(m, "SeriesInstanceUID") for m in matches if text(m, "Modality") in (modality, "")]
+        if not uids:
+            raise NoSeries(f"the study has no {modality} series")
         return uids
 
     def fetch(self, model: str, study: str, series: str) -> int:
@@ -99,8 +104,8 @@ def session_with(
         peer,
         [FIND, *models],
         tls,
-        contexts=[build_context(name, syntax) for name in CT_CLASSES for syntax in LOSSLESS],
-        ext_neg=[build_role(name, scp_role=True) for name in CT_CLASSES],
+        contexts=[build_context(name, syntax) for name in IMAGE_CLASSES for syntax in LOSSLESS],
+        ext_neg=[build_role(name, scp_role=True) for name in IMAGE_CLASSES],
         evt_handlers=[(evt.EVT_C_STORE, store_with, [receive])],
     ) as association:
         association.dimse_timeout = association.network_timeout = RECALL_SECONDS

@@ -7,10 +7,13 @@ import pytest
 from pydicom.uid import JPEGLSLossless, MRImageStorage
 
 from analysis.phantom.dicom import save_series
+from analysis.phases.names import Modality
 from analysis.series.files import find_series
 from analysis.volume import Volume
+from dicom_node.cohort.pull import ANY_WAY, pull_study
 from dicom_node.config import Config
 from dicom_node.demo.pacs import free_port
+from tests.support.mr import mr_slices
 from tests.support.node import write_config
 from tests.support.orthanc import orthanc
 from tests.support.scans import slices_of
@@ -39,6 +42,8 @@ def site(tmp_path_factory):
         pacs.upload(
             save_series(first + second + magnetic + series("TWICE") + series("TWICE"), folder / "upload")
         )
+        others = mr_slices(AccessionNumber="MR") + series("OT", Modality="OT")
+        pacs.upload(save_series(others, folder / "others"))
         yield folder / "cohort.csv", config
 
 
@@ -61,6 +66,18 @@ def test_it_fetches_each_studys_ct_once_and_never_touches_the_nodes_port(cli, si
     before = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
     assert "2 of 4 studies" in cli(*command)[1]
     assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")} == before
+
+
+def test_a_studys_mr_is_fetched_when_asked_for(site, tmp_path):
+    pull_study(("AccessionNumber", "001"), Config.read(site[1]), ANY_WAY, tmp_path, Modality.MR)
+    assert [(s.header.Modality, len(s.instances)) for s in find_series(tmp_path)] == [("MR", 3)]
+
+
+def test_submit_takes_the_mr_of_a_study_without_ct(cli, site):
+    assert cli("submit", "--accession", "MR", "--config", site[1])[0] == 0
+    assert len(list(Config.read(site[1]).data_dir.glob("spool/*/*"))) == 7
+    status, printed = cli("submit", "--accession", "OT", "--config", site[1])
+    assert (status, "no CT or MR series" in printed) == (3, True)
 
 
 def test_a_failed_move_leaves_no_half_study(cli, site, tmp_path):

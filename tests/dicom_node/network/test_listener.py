@@ -18,6 +18,7 @@ from dicom_node.network.listener import listening
 from dicom_node.store.folders import DataFolder
 from dicom_node.store.store import open_store
 from tests.support import outside
+from tests.support.mr import mr_slices
 from tests.support.node import association_to, send, wait_for, write_config
 from tests.support.scans import slices_of
 
@@ -205,6 +206,19 @@ def test_the_latest_ct_image_says_whose_study_it_is(node):
     node.now += 30
     wait_for(node.reception.queue_ready)
     assert node.studies.claim().patient_id == "RIGHT"
+
+
+def test_mr_must_be_lossless_and_says_whose_study_it_is(node):
+    entity = new_entity("PACS")
+    for syntax in (uid.JPEGBaseline8Bit, uid.JPEGLSLossless):
+        entity.add_requested_context(uid.MRImageStorage, syntax)
+    association = entity.associate("127.0.0.1", node.port, ae_title="HEPANODE")
+    assert [context.transfer_syntax for context in association.accepted_contexts] == [[uid.JPEGLSLossless]]
+    association.release()
+    send(
+        node.port, [mr_slices(PatientID=patient, StudyInstanceUID="1.2")[0] for patient in ("WRONG", "RIGHT")]
+    )
+    assert queued(node).patient_id == "RIGHT"
 
 
 def test_a_port_in_use_is_named(node):
