@@ -3,8 +3,9 @@
 import math
 
 from analysis.masks import widen
+from analysis.segmentation.tasks import Part
 from analysis.segmentation.tiles import covered_by, tile_count
-from analysis.segmentation.weights import Part, Plan
+from analysis.segmentation.weights import Plan
 from analysis.volume import Array, Box, Volume
 
 # The context that TotalSegmentator's `roi_subset` keeps around what the 6 mm network found.

@@ -10,7 +10,8 @@ from nnunetv2.utilities.get_network_from_plans import get_network_from_plans
 from nnunetv2.utilities.plans_handling.plans_handler import PlansManager
 
 from analysis.errors import SetupError
-from analysis.segmentation.weights import CHECKPOINT, DATASET, PLANS, Part, Weights
+from analysis.segmentation.tasks import Part
+from analysis.segmentation.weights import CHECKPOINT, DATASET, PLANS, Weights
 
 
 class _Inert:

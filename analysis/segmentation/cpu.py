@@ -10,8 +10,9 @@ import numpy as np
 from analysis.disk import staged_folder
 from analysis.jit import kernel
 from analysis.segmentation.runtime import openvino
+from analysis.segmentation.tasks import Part
 from analysis.segmentation.tiles import tile_starts, tile_weights
-from analysis.segmentation.weights import Part, Weights
+from analysis.segmentation.weights import Weights
 from analysis.threads import thread_count
 from analysis.volume import Array
 

@@ -6,8 +6,9 @@ import numpy as np
 import torch
 
 from analysis.segmentation.checkpoint import load_network
+from analysis.segmentation.tasks import Part
 from analysis.segmentation.tiles import tile_starts, tile_weights
-from analysis.segmentation.weights import Part, Weights
+from analysis.segmentation.weights import Weights
 from analysis.volume import Array
 
 

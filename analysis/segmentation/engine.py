@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Protocol
 
 from analysis.segmentation.settings import Device, EngineName
-from analysis.segmentation.weights import Part, Weights
+from analysis.segmentation.tasks import Part
+from analysis.segmentation.weights import Weights
 from analysis.volume import Array, Volume
 
 

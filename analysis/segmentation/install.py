@@ -10,38 +10,41 @@ from pathlib import Path
 
 from analysis.disk import DRAFT_PREFIX, make_folder, sync
 from analysis.errors import SetupError
-from analysis.segmentation.weights import FILES, PARTS, Weights
+from analysis.phases.names import Modality
+from analysis.segmentation.tasks import TASKS
+from analysis.segmentation.weights import FILES, Weights
 
 LARGEST_FILE_BYTES = 4 * 2**30
 DEEPEST = 3
 
 
-def install_weights(sources: Sequence[Path], root: Path) -> Weights:
-    """Copy the three networks into `root`. What is there is replaced only once all three have loaded."""
+def install_weights(sources: Sequence[Path], root: Path, modality: Modality = Modality.CT) -> Weights:
+    """Copy one modality's networks into `root`. What is there is replaced only once all have loaded."""
     from analysis.segmentation.checkpoint import load_network
 
+    parts = TASKS[modality].parts
     make_folder(root)
     with tempfile.TemporaryDirectory(dir=root, prefix=DRAFT_PREFIX) as name, ExitStack() as archives:
         draft = Path(name)
         zips = [path for source in sources for path in _zips_in(source)]
         try:
             opened = [archives.enter_context(zipfile.ZipFile(path)) for path in zips]
-            for part in PARTS:
+            for part in parts:
                 for file in FILES:
                     _copy(part.folder / file, sources, opened, draft)
         except (zipfile.BadZipFile, zlib.error, EOFError) as error:
             raise SetupError(
                 f"One of {', '.join(map(str, zips))} is not a whole zip file: {error}"
             ) from error
-        weights = Weights.open(draft)
-        for part in PARTS:
+        weights = Weights.open(draft, modality)
+        for part in parts:
             load_network(weights, part)
-        for part in PARTS:
+        for part in parts:
             if (root / part.name).exists():
                 (root / part.name).rename(draft / f"old-{part.task}")
             (draft / part.name).rename(root / part.name)
     sync(root)
-    return Weights.open(root)
+    return Weights.open(root, modality)
 
 
 def _zips_in(source: Path) -> list[Path]:

@@ -16,7 +16,8 @@ import numpy as np
 from analysis.organs import Organ
 from analysis.segmentation.device import uses_cuda
 from analysis.segmentation.settings import Device
-from analysis.segmentation.weights import PARTS, SCOUT, Part, Weights
+from analysis.segmentation.tasks import Part
+from analysis.segmentation.weights import Weights
 from analysis.volume import Array, Volume
 
 
@@ -26,14 +27,16 @@ class TotalSegmentatorEngine:
         self._cuda = uses_cuda(device)
 
     def predict(self, part: Part, image: Volume) -> Array:
+        task = self.weights.task
         with _offline(self.weights):
             from totalsegmentator.nnunet import nnUNet_predict_image
 
             labels, _, _ = nnUNet_predict_image(
                 _to_nifti(image),
                 None,
-                # A list makes it map a part's classes to those of `total`.
-                part.task if part is SCOUT else [part.task],
+                # A list makes it map a part's classes to those of the task.
+                part.task if part is task.scout else [part.task],
+                task_name=task.name,
                 folds=[0],
                 trainer=part.trainer,
                 resample=part.spacing,
@@ -41,7 +44,7 @@ class TotalSegmentatorEngine:
                 quiet=True,
                 device="cuda" if self._cuda else "cpu",
             )
-        return _from_nifti(labels)
+        return task.as_total(_from_nifti(labels))
 
     def plain_run(self, image: Volume) -> Array:
         """What `TotalSegmentator --roi_subset` gives for our organs, with its own crop."""
@@ -51,12 +54,13 @@ class TotalSegmentatorEngine:
             labels = totalsegmentator(
                 _to_nifti(image),
                 ml=True,
+                task=self.weights.task.name,
                 roi_subset=[organ.name.lower() for organ in Organ],
                 nr_thr_saving=1,
                 quiet=True,
                 device="gpu" if self._cuda else "cpu",
             )
-        return _from_nifti(labels)
+        return self.weights.task.as_total(_from_nifti(labels))
 
 
 @contextmanager
@@ -71,9 +75,9 @@ def _offline(weights: Weights) -> Iterator[None]:
         home = Path(name)
         config = {"send_usage_stats": False, "statistics_disclaimer_shown": True, "prediction_counter": 0}
         (home / "config.json").write_text(json.dumps(config))
-        for part in PARTS:
+        for part in weights.task.parts:
             (home / part.name).symlink_to(weights.root / part.name)
-        for task in range(291, 296):
+        for task in weights.task.datasets:
             (home / TASK_ID_WEIGHTS_CONFIGS[task]["foldername"]).mkdir(exist_ok=True)
         # The package and nnU-Net take these from the environment alone. They stay set: once the folder
         # is gone a stray call fails, where the defaults would go online.

@@ -1,4 +1,4 @@
-"""Finding the organs: a 6 mm look at the whole scan, then each fine network on the box that it needs."""
+"""Finding the organs: a coarse look at the whole scan, then each fine network on the box that it needs."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from analysis.regions.islands import drop_islands
 from analysis.regions.names import Region
 from analysis.segmentation.boxes import grow_where_touched, plan_box
 from analysis.segmentation.engine import Engine
-from analysis.segmentation.weights import ORGANS, SCOUT, VESSELS, Part
+from analysis.segmentation.tasks import ORGANS, VESSELS, Part
 from analysis.volume import Array, Box, Volume
 
 SURVEY_MM = 3.0
@@ -23,7 +23,7 @@ VEINS = (Region.PORTAL_SPLENIC_VEIN.number, Region.INFERIOR_VENA_CAVA.number)
 
 @dataclass(frozen=True)
 class Survey:
-    """The 6 mm network's outlines and the image, both on every `stride`-th voxel of the scan."""
+    """The coarse network's outlines and the image, both on every `stride`-th voxel of the scan."""
 
     image: Volume
     outlines: Outlines
@@ -32,7 +32,7 @@ class Survey:
     def box_of(self, part: Part) -> Box | None:
         """Where a network's regions lie on the scan's own grid."""
         wanted = _wanted(part, self.outlines.regions.array)
-        box = bounding_box(wanted | self.outlines.aorta if part is VESSELS else wanted)
+        box = bounding_box(wanted if part is ORGANS else wanted | self.outlines.aorta)
         if box is None:
             return None
         return tuple(
@@ -58,14 +58,15 @@ def survey(engine: Engine, image: Volume) -> Survey:
     stride = tuple(np.maximum(SURVEY_MM // image.spacing, 1).astype(int).tolist())
     every = tuple(slice(None, None, step) for step in stride)
     coarse = Volume(image.array[every], image.affine * [*stride, 1])
-    outlines = derive_regions(drop_islands(coarse.with_array(engine.predict(SCOUT, image)[every].copy())))
+    found = engine.predict(engine.weights.task.scout, image)[every].copy()
+    outlines = derive_regions(drop_islands(coarse.with_array(found)))
     if np.count_nonzero(outlines.regions.array == Region.LIVER.number) * coarse.voxel_ml < LEAST_LIVER_ML:
         raise Declined("it does not show the liver")
     return Survey(coarse, outlines, stride)
 
 
 def segment(engine: Engine, image: Volume, rough: Survey) -> Segmentation:
-    found = {part: rough.box_of(part) or rough.box_of(ORGANS) for part in (ORGANS, VESSELS)}
+    found = {part: rough.box_of(part) or rough.box_of(ORGANS) for part in engine.weights.task.fine}
     boxes = {
         part: plan_box(box, image, part, engine.weights.plans[part]) for part, box in found.items() if box
     }
@@ -82,7 +83,7 @@ def segment(engine: Engine, image: Volume, rough: Survey) -> Segmentation:
         del merged  # as large as the scan
         outlines = derive_regions(labels)
 
-        # The 6 mm network sometimes cuts an organ short, which shows as a region that reaches its box.
+        # The coarse network sometimes cuts an organ short, which shows as a region that reaches its box.
         for part, box in boxes.items():
             grown = grow_where_touched(box, _wanted(part, outlines.regions.array[box]), growth, image)
             if grown != box:
@@ -94,5 +95,7 @@ def segment(engine: Engine, image: Volume, rough: Survey) -> Segmentation:
 
 
 def _wanted(part: Part, regions: Array) -> Array:
+    if part not in (ORGANS, VESSELS):
+        return np.asarray(regions > 0)
     veins = (regions == VEINS[0]) | (regions == VEINS[1])
     return np.asarray(veins if part is VESSELS else (regions > 0) & ~veins)

@@ -8,29 +8,23 @@ from pathlib import Path
 
 from analysis.errors import SetupError
 from analysis.findings import Origin
+from analysis.phases.names import Modality
+from analysis.segmentation.tasks import ORGANS, PARTS, SCOUT, TASKS, VESSELS, Part, Task
 
+__all__ = [
+    "CHECKPOINT",
+    "DATASET",
+    "FILES",
+    "ORGANS",
+    "PARTS",
+    "PLANS",
+    "SCOUT",
+    "VESSELS",
+    "Part",
+    "Plan",
+    "Weights",
+]
 
-@dataclass(frozen=True)
-class Part:
-    """One of the networks. Its class `n` is the `total` class `n + first_class`."""
-
-    task: int
-    name: str
-    trainer: str
-    spacing: float
-    first_class: int = 0
-
-    @property
-    def folder(self) -> Path:
-        return Path(self.name, f"{self.trainer}__nnUNetPlans__3d_fullres")
-
-
-SCOUT = Part(
-    298, "Dataset298_TotalSegmentator_total_6mm_1559subj", "nnUNetTrainer_4000epochs_NoMirroring", 6.0
-)
-ORGANS = Part(291, "Dataset291_TotalSegmentator_part1_organs_1559subj", "nnUNetTrainerNoMirroring", 1.5)
-VESSELS = Part(293, "Dataset293_TotalSegmentator_part3_cardiac_1559subj", "nnUNetTrainerNoMirroring", 1.5, 50)
-PARTS = (SCOUT, ORGANS, VESSELS)
 PLANS, DATASET, CHECKPOINT = FILES = ("plans.json", "dataset.json", "fold_0/checkpoint_final.pth")
 
 
@@ -42,6 +36,7 @@ class Plan:
     axes: tuple[int, ...]
     spacing: tuple[float, ...]
     normalization: str
+    within_nonzero: bool
     window: tuple[float, float]
     mean: float
     std: float
@@ -52,16 +47,26 @@ class Plan:
 class Weights:
     root: Path
     plans: dict[Part, Plan]
+    modality: Modality = Modality.CT
 
     @classmethod
-    def open(cls, root: Path) -> "Weights":
-        missing = [p.name for p in PARTS if not all((root / p.folder / file).is_file() for file in FILES)]
+    def open(cls, root: Path, modality: Modality = Modality.CT) -> "Weights":
+        """One folder may hold the weights of both modalities."""
+        parts = TASKS[modality].parts
+        missing = [p.name for p in parts if not all((root / p.folder / file).is_file() for file in FILES)]
         if missing:
+            options = (
+                f"--to {root}" if modality is Modality.CT else f"--modality {modality.lower()} --to {root}"
+            )
             raise SetupError(
                 f"The segmentation weights in {root} lack {', '.join(missing)}. Run `hepanode weights fetch "
-                f"--to {root}`, or on a host without internet `hepanode weights import SOURCE --to {root}`"
+                f"{options}`, or on a host without internet `hepanode weights import SOURCE {options}`"
             )
-        return cls(root.absolute(), {part: _read_plan(root / part.folder) for part in PARTS})
+        return cls(root.absolute(), {part: _read_plan(root / part.folder) for part in parts}, modality)
+
+    @property
+    def task(self) -> Task:
+        return TASKS[self.modality]
 
     def path(self, part: Part, file: str) -> Path:
         return self.root / part.folder / file
@@ -73,7 +78,7 @@ class Weights:
     @cached_property
     def origin(self) -> Origin:
         digest = hashlib.sha256()
-        for part in PARTS:
+        for part in self.task.parts:
             for file in FILES:
                 with self.path(part, file).open("rb") as stream:
                     digest.update(hashlib.file_digest(stream, "sha256").digest())
@@ -90,6 +95,7 @@ def _read_plan(folder: Path) -> Plan:
             axes=tuple(plans["transpose_forward"]),
             spacing=tuple(config["spacing"]),
             normalization=config["normalization_schemes"][0],
+            within_nonzero=config["use_mask_for_norm"][0],
             window=(intensity["percentile_00_5"], intensity["percentile_99_5"]),
             mean=intensity["mean"],
             std=intensity["std"],

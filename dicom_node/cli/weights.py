@@ -6,42 +6,49 @@ from typing import Annotated
 
 import typer
 
+from analysis.phases.names import Modality
 from analysis.segmentation.settings import EngineName
 from dicom_node.cli.options import Image, MaybeConfigFile, WeightsDir, load_config, new_group, print_table
 
-OFFICIAL = "https://github.com/wasserth/TotalSegmentator/releases/download/v2.0.0-weights"
+RELEASES = "https://github.com/wasserth/TotalSegmentator/releases/download"
 
 app = new_group("Install and check TotalSegmentator's weights.")
 Target = Annotated[
     Path | None, typer.Option("--to", metavar="DIR", help="Where to put them, if not as configured.")
 ]
+Scans = Annotated[Modality, typer.Option(case_sensitive=False, help="The scans that the weights are for.")]
 
 
 @app.command()
 def fetch(
     to: Target = None,
     config: MaybeConfigFile = None,
-    source: Annotated[str, typer.Option(metavar="URL", help="Where the three zip files are.")] = OFFICIAL,
+    source: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Where the zip files are, if not on GitHub."),
+    ] = None,
+    modality: Scans = Modality.CT,
 ) -> None:
     """Download the official weights."""
     from rich.progress import DownloadColumn, Progress
 
     from analysis.disk import DRAFT_PREFIX, make_folder
-    from analysis.segmentation.weights import PARTS
+    from analysis.segmentation.tasks import TASKS
     from dicom_node.network.download import download
 
     root = load_config(config, to).weights_dir
+    source = source or f"{RELEASES}/{TASKS[modality].release}"
     make_folder(root)
     with tempfile.TemporaryDirectory(dir=root, prefix=DRAFT_PREFIX) as folder:
         with Progress(*Progress.get_default_columns(), DownloadColumn()) as progress:
-            for part in PARTS:
+            for part in TASKS[modality].parts:
                 task = progress.add_task(f"Dataset{part.task}")
                 download(
                     f"{source.rstrip('/')}/{part.name}.zip",
                     Path(folder, f"{part.name}.zip"),
                     lambda done, total: progress.update(task, completed=done, total=total),  # noqa: B023
                 )
-        _install([Path(folder)], root)
+        _install([Path(folder)], root, modality)
 
 
 @app.command("import")
@@ -49,9 +56,10 @@ def import_(
     sources: Annotated[list[Path], typer.Argument(metavar="SOURCE...", help="Folders or zip files.")],
     to: Target = None,
     config: MaybeConfigFile = None,
+    modality: Scans = Modality.CT,
 ) -> None:
     """Install the weights from folders or zip files, on a host without internet."""
-    _install(sources, load_config(config, to).weights_dir)
+    _install(sources, load_config(config, to).weights_dir, modality)
 
 
 @app.command()
@@ -105,8 +113,8 @@ def verify(
         )
 
 
-def _install(sources: list[Path], root: Path) -> None:
+def _install(sources: list[Path], root: Path, modality: Modality) -> None:
     from analysis.segmentation.install import install_weights
 
-    origin = install_weights(sources, root).origin
+    origin = install_weights(sources, root, modality).origin
     typer.echo(f"Installed {'TEST ONLY ' * origin.test_only}weights {origin.weights} in {root}")

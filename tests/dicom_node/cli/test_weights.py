@@ -6,6 +6,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from analysis.phases.names import Modality
 from analysis.segmentation.weights import CHECKPOINT, ORGANS, PARTS, Weights
 from dicom_node.demo import MODEL, WEIGHTS
 from tests.support.scans import saved, slices_of
@@ -13,7 +14,7 @@ from tests.support.scans import saved, slices_of
 
 @pytest.fixture
 def zips(tmp_path):
-    for part in PARTS:
+    for part in WEIGHTS.iterdir():
         shutil.make_archive(tmp_path / "zips" / part.name, "zip", WEIGHTS, part.name)
     return tmp_path / "zips"
 
@@ -53,6 +54,25 @@ def test_import_from_a_folder_a_home_or_zip_files(cli, tmp_path, zips):
         assert cli("weights", "import", *sources, "--to", tmp_path / f"w{number}")[0] == 0
         assert_installed(tmp_path / f"w{number}")
     assert not list(tmp_path.rglob("escaped"))
+
+
+def test_mr_weights_are_installed_beside_those_for_ct(cli, tmp_path, url):
+    assert cli("weights", "import", WEIGHTS, "--to", tmp_path / "w")[0] == 0
+    assert cli("weights", "fetch", "--modality", "mr", "--source", url, "--to", tmp_path / "w")[0] == 0
+    for modality in Modality:
+        assert Weights.open(tmp_path / "w", modality).origin == Weights.open(WEIGHTS, modality).origin
+    printed = cli("weights", "import", WEIGHTS, "--modality", "mr", "--to", tmp_path / "mr")[1]
+    assert f"TEST ONLY weights {Weights.open(tmp_path / 'mr', Modality.MR).origin.weights}" in printed
+
+
+@pytest.mark.parametrize(
+    ("options", "first"),
+    [([], "v2.0.0-weights/Dataset298"), (["--modality", "mr"], "v2.5.0-weights/Dataset852")],
+)
+def test_each_modality_is_fetched_from_its_own_release(cli, tmp_path, url, monkeypatch, options, first):
+    monkeypatch.setattr("dicom_node.cli.weights.RELEASES", url)
+    status, printed = cli("weights", "fetch", *options, "--to", tmp_path / "w")
+    assert (status, f"{url}/{first}" in printed) == (1, True)
 
 
 def test_a_damaged_checkpoint_is_not_installed(cli, tmp_path):
