@@ -27,7 +27,9 @@ LABEL_IDS = {
     Region.RIGHT_LOBE_SLICE: 201,
     Region.PERIPANCREATIC_REGION: 202,
 }
-PECULIAR_TO_US = {region.words for region in (*NEAR_LIVER.values(), Region.RIGHT_LOBE_SLICE, Region.PERIPANCREATIC_REGION)}
+PECULIAR_TO_US = {
+    region.words for region in (*NEAR_LIVER.values(), Region.RIGHT_LOBE_SLICE, Region.PERIPANCREATIC_REGION)
+}
 
 
 def pixel_note(seg: Dataset) -> str:
@@ -73,7 +75,11 @@ class Corrections:
 
     @classmethod
     def of(
-        cls, found: Sequence[Instance], header: Dataset, image: Volume, protocol: Protocol = UNENHANCED_ABDOMEN
+        cls,
+        found: Sequence[Instance],
+        header: Dataset,
+        image: Volume,
+        protocol: Protocol = UNENHANCED_ABDOMEN,
     ) -> "Corrections":
         whole = cls()
         for one in (one for one in found if is_drawn_on(one.header, text(header, "SeriesInstanceUID"))):
@@ -117,7 +123,9 @@ class Corrections:
         return cls._checked(labels, held.values(), image, protocol)
 
     @classmethod
-    def _checked(cls, labels: Volume, held: Iterable[Region], image: Volume, protocol: Protocol) -> "Corrections":
+    def _checked(
+        cls, labels: Volume, held: Iterable[Region], image: Volume, protocol: Protocol
+    ) -> "Corrections":
         drawn = place_on(labels, image).array.astype(np.uint8)
         for found in measure_regions(image, image.with_array(drawn), protocol):
             if found.implausible:

@@ -8,8 +8,8 @@ from typing import Protocol
 from pydicom import Dataset
 
 from analysis.errors import Declined, SetupError
-from analysis.phases.names import Modality
 from analysis.findings import Origin
+from analysis.phases.names import Modality
 from analysis.quality.contrast import ENHANCED_ABOVE_HU, PLAINLY_ENHANCED_ABOVE_HU, judge_contrast
 from analysis.regions.derive import Outlines
 from analysis.segmentation.engine import Engine

@@ -1,7 +1,6 @@
 """What looking at a series' pixels can come to."""
 
 from dataclasses import dataclass
-
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,10 +9,10 @@ from pydicom import Dataset
 
 from analysis.corrections import Corrections
 from analysis.findings import Findings
+from analysis.phases.names import Modality, Phase
 from analysis.series.files import Series
 from analysis.series.scan import Scan
 from analysis.volume import Volume
-from analysis.phases.names import Modality, Phase
 
 if TYPE_CHECKING:
     from analysis.phases.registration import Registration

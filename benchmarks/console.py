@@ -54,7 +54,9 @@ def requests(web: httpx.Client) -> dict[str, Callable[[], object]]:
     timed: dict[str, Callable[[], object]] = {path: partial(get, path) for path in PAGES}
     timed |= {f"search by {name}": partial(search, fields) for name, fields in SEARCHES.items()}
     return timed | {
-        "a slice, both layers": partial(get, *(f"/studies/1/v1/slices/organs/30/{n}" for n in ("ct", "outlines")))
+        "a slice, both layers": partial(
+            get, *(f"/studies/1/v1/slices/organs/30/{n}" for n in ("ct", "outlines"))
+        )
     }
 
 

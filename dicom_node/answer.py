@@ -11,6 +11,7 @@ from analysis.errors import Declined
 from analysis.findings import Method
 from analysis.outliners import Outliner
 from analysis.phases.study import PhasesMissing
+from analysis.protocol import UNENHANCED_ABDOMEN
 from analysis.series.files import IMAGE_CLASSES, Instance, Series, find_series, read_instance, text
 from analysis.series.grouping import one_patient
 from analysis.stopwatch import Step, Stopwatch
@@ -25,7 +26,6 @@ from dicom_node.results.files import write_result
 from dicom_node.results.result import ORGANS, Result, exam_name
 from dicom_node.results.written import CORRECTION_FILES
 from models.bundle import Bundle
-from analysis.protocol import UNENHANCED_ABDOMEN
 
 
 def answer_study(request: Request, config: Config, outliner: Outliner, now: datetime) -> Outcome:
@@ -48,11 +48,19 @@ def _answer(request: Request, config: Config, outliner: Outliner, now: datetime,
     kept = filter(None, map(read_instance, request.kept.glob(CORRECTION_FILES))) if request.kept else ()
     corrected = corrections_among([*kept, *corrected])
 
-    headers = [s.header for s in one_patient(study, request.patient_id) if s.header.get("SOPClassUID") in IMAGE_CLASSES]
+    headers = [
+        s.header
+        for s in one_patient(study, request.patient_id)
+        if s.header.get("SOPClassUID") in IMAGE_CLASSES
+    ]
     considered = _siblings(request, headers, config)
     models = [model for model in request.models if exam_name(model.about) == ORGANS]
-    models += [m for m in considered if any(text(h, "Modality") == m.about.protocol.modality for h in headers)]
-    analysis = analyse(study, config, outliner, _orders(request, models), request.patient_id, corrected, watch)
+    models += [
+        m for m in considered if any(text(h, "Modality") == m.about.protocol.modality for h in headers)
+    ]
+    analysis = analyse(
+        study, config, outliner, _orders(request, models), request.patient_id, corrected, watch
+    )
     awaited = _set_aside_awaited(analysis, request)
     outcome = Outcome(
         series_notes(analysis),
@@ -66,9 +74,13 @@ def _answer(request: Request, config: Config, outliner: Outliner, now: datetime,
 
     measured, source = drafted
     header = source.header
-    result = assess(measured, header, (*request.standing, *models), request.indications, request.dossier, config.clinical)
+    result = assess(
+        measured, header, (*request.standing, *models), request.indications, request.dossier, config.clinical
+    )
     result = result.succeeding(previous, now).sealed(repr(config.report))
-    others = (note for note in outcome.series if (note.uid, note.use) != (result.series.uid, result.series.use))
+    others = (
+        note for note in outcome.series if (note.uid, note.use) != (result.series.uid, result.series.use)
+    )
     outcome = replace(outcome, series=(result.series, *others), unapplied=result.unapplied)
     if previous and previous.substance == result.substance:
         return outcome
@@ -82,7 +94,9 @@ def _siblings(request: Request, headers: Sequence[Dataset], config: Config) -> l
     """The models with an examination of their own that are meant for this patient, or have run on this study."""
     if not headers:
         return []
-    meant = confirmed_models(request.models, headers[0], request.indications, request.dossier, config.clinical)
+    meant = confirmed_models(
+        request.models, headers[0], request.indications, request.dossier, config.clinical
+    )
     ran = {risk.recipe for risk in request.previous.risks} if request.previous else set()
     by_recipe = {model.recipe: model for model in (*request.standing, *request.models)}
     return [m for m in by_recipe.values() if exam_name(m.about) != ORGANS and (m in meant or m.recipe in ran)]
@@ -92,7 +106,9 @@ def _orders(request: Request, models: Sequence[Bundle]) -> dict[str, Order]:
     def earlier(name: str) -> Earlier | None:
         if not (request.previous and (exam := request.previous.exam(name))):
             return None
-        return Earlier(exam.series.uid, "" if request.afresh else exam.digest, exam.findings, exam.corrections)
+        return Earlier(
+            exam.series.uid, "" if request.afresh else exam.digest, exam.findings, exam.corrections
+        )
 
     def wanted(name: str) -> dict[Method, set[str]]:
         by_method: dict[Method, set[str]] = {}
@@ -100,8 +116,13 @@ def _orders(request: Request, models: Sequence[Bundle]) -> dict[str, Order]:
             by_method.setdefault(model.method, set()).update(model.features)
         return by_method
 
-    protocols = {ORGANS: UNENHANCED_ABDOMEN} | {exam_name(model.about): model.about.protocol for model in models}
-    return {name: Order(protocol, wanted(name), earlier(name), request.drawn) for name, protocol in protocols.items()}
+    protocols = {ORGANS: UNENHANCED_ABDOMEN} | {
+        exam_name(model.about): model.about.protocol for model in models
+    }
+    return {
+        name: Order(protocol, wanted(name), earlier(name), request.drawn)
+        for name, protocol in protocols.items()
+    }
 
 
 def _set_aside_awaited(analysis: Analysis, request: Request) -> list[str]:

@@ -1,13 +1,12 @@
 """From what was measured and what else is known to risks, scores and changes. It needs no images."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 
 from pydicom import Dataset
 
-from analysis.findings import Findings
 from analysis.regions.names import Region
 from analysis.series.acquisition import age_in_years, years_between
-from datetime import datetime
 from dicom_node.clinical.dossier import Dossier, Prior
 from dicom_node.clinical.subject import person_in, scan_time
 from dicom_node.config import Clinical
@@ -49,7 +48,11 @@ def assess(
 
 
 def confirmed_models(
-    models: Sequence[Bundle], header: Dataset, indications: Mapping[str, str], dossier: Dossier, settings: Clinical
+    models: Sequence[Bundle],
+    header: Dataset,
+    indications: Mapping[str, str],
+    dossier: Dossier,
+    settings: Clinical,
 ) -> list[Bundle]:
     """Those that are meant for the patient of this header."""
     patient = _patient(header, dossier, settings)
@@ -75,7 +78,9 @@ def _baseline(
     return Baseline(scanned, age, person.sex, values), refusals
 
 
-def _risks(result: Result, models: Sequence[Bundle], indications: Mapping[str, str], known: Baseline) -> tuple[Risk, ...]:
+def _risks(
+    result: Result, models: Sequence[Bundle], indications: Mapping[str, str], known: Baseline
+) -> tuple[Risk, ...]:
     risks = {name: without_model(RECIPES[name], why) for name, why in result.obstacles.items()}
     for model in models:
         if model.name in result.features and (exam := result.exam(exam_name(model.about))):

@@ -31,7 +31,9 @@ def draft_result(
     exams = standing | {name: _exam(name, examined, analysis, supplied) for name, examined in fresh.items()}
     damage = None if ORGANS in exams else _damage(analysis, previous)
     obstacles = {name: str(why) for name, why in analysis.refusals.items() if name not in (ORGANS, *exams)}
-    images = [s for s in (*analysis.uses, *analysis.passed_over) if s.header.get("SOPClassUID") in IMAGE_CLASSES]
+    images = [
+        s for s in (*analysis.uses, *analysis.passed_over) if s.header.get("SOPClassUID") in IMAGE_CLASSES
+    ]
     if not images or not (exams or damage or obstacles):
         return None
     # What was measured before is filed under the patient of that time, which stray images must not change.
@@ -42,7 +44,9 @@ def draft_result(
     source = Source.of(fresh) if fresh else Source.bare(lead)
     ordered = tuple(sorted(exams.values(), key=lambda exam: (exam.name != ORGANS, exam.name)))
     first = ordered[0].series if ordered else _note(lead, analysis)
-    features = {m.name: _features(m, analysis, fresh[name]) for m in models if (name := exam_name(m.about)) in fresh}
+    features = {
+        m.name: _features(m, analysis, fresh[name]) for m in models if (name := exam_name(m.about)) in fresh
+    }
     for risk in previous.risks if previous else ():
         if previous and risk.model and exam_name(RECIPES[risk.recipe]) in standing:
             features[risk.model.name] = previous.features[risk.model.name]
@@ -50,8 +54,16 @@ def draft_result(
         why = f"the unenhanced series could not be analysed, because {damage.reason}"
         obstacles |= {model.recipe: why for model in models if exam_name(model.about) == ORGANS}
     refusals = (v.corrections.refusal for v in analysis.verdicts.values() if not isinstance(v, Damaged))
-    marks = [is_phantom(source.header), outliner.origin.test_only, *(e.findings.origin.test_only for e in ordered)]
-    marks += [m.test_only for m in (*request.standing, *models) if m.name in features or m.recipe in obstacles or not exams]
+    marks = [
+        is_phantom(source.header),
+        outliner.origin.test_only,
+        *(e.findings.origin.test_only for e in ordered),
+    ]
+    marks += [
+        m.test_only
+        for m in (*request.standing, *models)
+        if m.name in features or m.recipe in obstacles or not exams
+    ]
     result = Result(
         version=1,
         created=now,
@@ -66,7 +78,13 @@ def draft_result(
         failure=damage.reason if damage and not exams else None,
         exams=ordered,
         obstacles=obstacles,
-        risks=tuple(r for r in previous.risks if exam_name(RECIPES[r.recipe]) in standing and (r.model or not (fresh or obstacles))) if previous else (),
+        risks=tuple(
+            r
+            for r in previous.risks
+            if exam_name(RECIPES[r.recipe]) in standing and (r.model or not (fresh or obstacles))
+        )
+        if previous
+        else (),
         unapplied=next(filter(None, refusals), None),
         features=features,
     )
@@ -122,8 +140,12 @@ def _features(model: Bundle, analysis: Analysis, examined: Examined) -> dict[str
 
 def series_notes(analysis: Analysis) -> tuple[SeriesNote, ...]:
     """Those that were used come first."""
-    unique = {(one.instances[0].path, len(one.instances)): one for one in (*analysis.passed_over, *analysis.uses)}
-    return tuple(sorted((_note(one, analysis) for one in unique.values()), key=lambda note: note.reason is not None))
+    unique = {
+        (one.instances[0].path, len(one.instances)): one for one in (*analysis.passed_over, *analysis.uses)
+    }
+    return tuple(
+        sorted((_note(one, analysis) for one in unique.values()), key=lambda note: note.reason is not None)
+    )
 
 
 def _note(series: Series, analysis: Analysis) -> SeriesNote:

@@ -73,7 +73,9 @@ def analyse(
     if len(studies) > 1:
         raise Declined(f"the folder holds {len(studies)} studies; give the folder of one")
     study, watch, analysis = one_patient(study, patient_id), watch or Stopwatch(), Analysis()
-    if isinstance(outliner, NetworkOutliner) and any(o.protocol != UNENHANCED_ABDOMEN for o in orders.values()):
+    if isinstance(outliner, NetworkOutliner) and any(
+        o.protocol != UNENHANCED_ABDOMEN for o in orders.values()
+    ):
         outliner = replace(outliner, surveys={})
 
     @cache
@@ -125,7 +127,9 @@ def _with_contrast(
 ) -> Verdict:
     needed = order.protocol.phases
     for phase, (candidate, told) in study.phases.items():
-        analysis.passed_over[candidate.series] = f"it is the {phase} phase ({told.evidence}), which gave no result"
+        analysis.passed_over[candidate.series] = (
+            f"it is the {phase} phase ({told.evidence}), which gave no result"
+        )
     analysis.passed_over |= study.passed_over
     verdict = examine(study, order.protocol, order.earlier, corrected, order.drawn, watch)
     for phase in needed:

@@ -158,7 +158,9 @@ def _method_objections(bundle: Bundle, findings: Findings) -> list[str]:
     if (method.region_rule, method.box_rule) != (REGION_RULE, BOX_RULE):
         objections.append("the model was trained on regions as another version of Hepanode drew them")
     if method.drawn and findings.stand_in:
-        objections.append(f"the model needs the {findings.stand_in.words} drawn by hand, as it was in training")
+        objections.append(
+            f"the model needs the {findings.stand_in.words} drawn by hand, as it was in training"
+        )
     if method.weights not in (None, drawn_by):
         trained, now = (
             "supplied masks" if w == SUPPLIED else f"weights {w}" for w in (method.weights, drawn_by)

@@ -78,11 +78,17 @@ def route(cli, recipe, model, slices, folder):
 def test_from_images_to_the_pacs(cli, tmp_path, name):
     """One scan is measured, and 150 patients are made up around some of its features."""
     recipe, random = RECIPES[name], np.random.default_rng(0)
-    (row,) = csv.DictReader(extract(cli, recipe, tmp_path, np.array([0.5])).read_text("utf-8-sig").splitlines())
+    (row,) = csv.DictReader(
+        extract(cli, recipe, tmp_path, np.array([0.5])).read_text("utf-8-sig").splitlines()
+    )
     assert np.mean([bool(row[feature]) for feature in recipe.protocol.features]) > 0.98
     severity = random.uniform(size=150)
-    table = {"patient_id": range(150), "made_with": [row["made_with"]] * 150} | outcomes(recipe, severity, random)
-    for feature in [feature for feature in recipe.protocol.features if "_firstorder_Variance" in feature][:20]:
+    table = {"patient_id": range(150), "made_with": [row["made_with"]] * 150} | outcomes(
+        recipe, severity, random
+    )
+    for feature in [feature for feature in recipe.protocol.features if "_firstorder_Variance" in feature][
+        :20
+    ]:
         table[feature] = float(row[feature]) * (0.9 + severity / 5 + random.normal(0, 0.05, 150))
     assert train(cli, name, write_csv(tmp_path / "table.csv", table), tmp_path / "model", "--folds", 2) > 0.75
     route(cli, recipe, tmp_path / "model", study_for(recipe, 0, 0.5), tmp_path / "node")
@@ -95,8 +101,15 @@ def test_a_signal_that_is_planted_in_the_images_is_recovered(cli, tmp_path, name
     table = extract(cli, recipe, tmp_path, np.linspace(0, 1, 120 if recipe.target is Target.SURVIVAL else 60))
     for learner in recipe.learners:
         found = train(cli, name, table, tmp_path / learner, "--learner", learner, "--folds", 5)
-        risk = route(cli, recipe, tmp_path / learner, study_for(recipe, 500, 0.85), tmp_path / f"node-{learner}")
+        risk = route(
+            cli, recipe, tmp_path / learner, study_for(recipe, 500, 0.85), tmp_path / f"node-{learner}"
+        )
         assert found > 0.75
-        assert risk.probability > 0.5 if risk.rating is None else risk.rating.score > np.median(
-            json.loads((tmp_path / learner / "model.json").read_text())["reference"]["percentiles"]
+        assert (
+            risk.probability > 0.5
+            if risk.rating is None
+            else risk.rating.score
+            > np.median(
+                json.loads((tmp_path / learner / "model.json").read_text())["reference"]["percentiles"]
+            )
         )

@@ -61,7 +61,9 @@ def examine(
         phases=tuple(_account(study, one) for one in phases),
     )
     if not findings.measurements:
-        raise Declined(f"the {' and the '.join(region.words for region in protocol.regions)} could not be outlined")
+        raise Declined(
+            f"the {' and the '.join(region.words for region in protocol.regions)} could not be outlined"
+        )
     for one in phases if not findings.faults else ():
         _check_covered(one, regions)
     return Examined(series, digest, scan, regions, findings, corrections, phases)

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from analysis.phases.names import Modality, Phase
 from analysis.phases.timing import acquired_at, delay_after_bolus
-from analysis.quality.contrast import median_hu as median_of
+from analysis.quality.contrast import median_in
 from analysis.regions.derive import Outlines
 from analysis.regions.names import Region
 from analysis.series.acquisition import records_contrast_agent
@@ -44,7 +44,7 @@ def gauge(image: Volume, outlines: Outlines, frames: Sequence[Frame]) -> Gauge:
     """The outlines may be rough. Raises Declined for a series that is neither CT nor MR."""
 
     def median(region: Region) -> float | None:
-        return median_of(image, outlines.regions.array, region.number)
+        return median_in(image, outlines.regions.array, region.number)
 
     middle = frames[len(frames) // 2]
     header = middle.instance.header
@@ -56,7 +56,7 @@ def gauge(image: Volume, outlines: Outlines, frames: Sequence[Frame]) -> Gauge:
     return Gauge(
         modality=modality,
         liver=median(Region.LIVER),
-        aorta=median_of(image, outlines.aorta, True),
+        aorta=median_in(image, outlines.aorta, True),
         portal_vein=median(Region.PORTAL_SPLENIC_VEIN),
         vena_cava=median(Region.INFERIOR_VENA_CAVA),
         spleen=median(Region.SPLEEN),

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from analysis.errors import Declined
+from analysis.organs import Organ
 from analysis.outliners import NetworkOutliner
 from analysis.phases.gauge import Gauge, gauge
 from analysis.phases.names import Modality, Phase
 from analysis.phases.registration import Registration, register
 from analysis.phases.tell import Told, tell_phases
-from analysis.organs import Organ
 from analysis.segmentation.segment import segment
 from analysis.series.digest import digest_of
 from analysis.series.files import Series, text
@@ -53,7 +53,9 @@ class PhasedStudy:
                 self.passed_over[series] = str(reason)
             else:
                 gauges[number] = candidate, gauge(rough.image, rough.outlines, candidate.frames)
-        found = zip((c for c, _ in gauges.values()), tell_phases([g for _, g in gauges.values()]), strict=True)
+        found = zip(
+            (c for c, _ in gauges.values()), tell_phases([g for _, g in gauges.values()]), strict=True
+        )
         phases: dict[Phase, tuple[Candidate, Told]] = {}
         # The rank's first part is against a contrast agent.
         for candidate, told in sorted(found, key=lambda pair: (pair[0].rank[1:], pair[0].series.uid)):
@@ -66,7 +68,9 @@ class PhasedStudy:
     def check_has(self, needed: Sequence[Phase]) -> None:
         if missing := [phase for phase in needed if phase not in self.phases]:
             found = f"found: {', '.join(phase for phase in Phase if phase in self.phases) or 'none'}"
-            doubts = [f"series {s.number or '?'}: {why}" for s, why in self.passed_over.items() if _could_be_it(why)]
+            doubts = [
+                f"series {s.number or '?'}: {why}" for s, why in self.passed_over.items() if _could_be_it(why)
+            ]
             raise PhasesMissing(
                 f"the study lacks the {' and the '.join(missing)} phase ({'; '.join([found, *doubts[:3]])})"
             )
@@ -92,7 +96,9 @@ class PhasedStudy:
             try:
                 found = register(self.scan(fixed).volume, self.scan(moving).volume, liver)
             except Declined as reason:
-                raise Declined(f"the {moving} phase does not register to the {fixed} phase: {reason}") from reason
+                raise Declined(
+                    f"the {moving} phase does not register to the {fixed} phase: {reason}"
+                ) from reason
             self._registrations[fixed, moving] = found
         return self._registrations[fixed, moving]
 

@@ -19,8 +19,8 @@ GUT = (Region.STOMACH, Region.DUODENUM, Region.PERIHEPATIC_SMALL_BOWEL, Region.P
 
 
 def judge_contrast(image: Volume, outlines: Outlines, *, agent_in_header: bool) -> Contrast:
-    aorta = median_hu(image, outlines.aorta, True)
-    vein = median_hu(image, outlines.regions.array, Region.PORTAL_SPLENIC_VEIN.number)
+    aorta = median_in(image, outlines.aorta, True)
+    vein = median_in(image, outlines.regions.array, Region.PORTAL_SPLENIC_VEIN.number)
     measured = {name: hu for name, hu in (("aorta", aorta), ("portal vein", vein)) if hu is not None}
     evidence = [f"{name} {hu:.0f} HU" for name, hu in measured.items()]
     highest = max(measured.values(), default=0)
@@ -45,7 +45,7 @@ def oral_contrast_ml(image: Volume, regions: Volume) -> float:
     return int(np.isin(dense, [region.number for region in GUT]).sum()) * image.voxel_ml
 
 
-def median_hu(image: Volume, labels: Array, label: int) -> float | None:
+def median_in(image: Volume, labels: Array, label: int) -> float | None:
     box = bounding_box(labels, label) or (slice(0),)
     values = image.array[box][labels[box] == label]
     return float(np.median(values)) if values.size * image.voxel_ml >= SMALLEST_VESSEL_ML else None

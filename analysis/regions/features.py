@@ -23,7 +23,7 @@ def examined_features(
     """`regions` lie on the examined scan. Each other phase is measured on its own pixels, under the moved regions."""
     if len(examined.phases) < 2:
         return region_features(examined.scan.volume, regions, names, method, engine)
-    features, names = {}, list(names)
+    features, names = dict[str, float](), list(names)
     for one in examined.phases:
         full = {name.replace(f".{one.phase}.", "."): name for name in names if f".{one.phase}." in name}
         if full:

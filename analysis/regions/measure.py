@@ -12,7 +12,9 @@ from analysis.volume import Volume
 BOUNDED_BY_LIVER = (Region.INFERIOR_VENA_CAVA, Region.PERIHEPATIC_SMALL_BOWEL, Region.PERIHEPATIC_COLON)
 
 
-def measure_regions(image: Volume, regions: Volume, protocol: Protocol = UNENHANCED_ABDOMEN) -> tuple[Measurement, ...]:
+def measure_regions(
+    image: Volume, regions: Volume, protocol: Protocol = UNENHANCED_ABDOMEN
+) -> tuple[Measurement, ...]:
     """A region that is empty is left out: it is missing, not zero."""
     measurements: list[Measurement] = []
     leftwards: dict[Region, int] = {}
@@ -26,7 +28,9 @@ def measure_regions(image: Volume, regions: Volume, protocol: Protocol = UNENHAN
         mean_hu = float(values.mean()) if protocol.modality is Modality.CT else None
         liver_is_cut = any(found.partial for found in measurements if found.region is Region.LIVER)
         partial = (liver_is_cut and region in BOUNDED_BY_LIVER) or is_cut(image, box, mask)
-        doubt = implausibility(region, volume_ml, mean_hu if protocol == UNENHANCED_ABDOMEN else None, partial=partial)
+        doubt = implausibility(
+            region, volume_ml, mean_hu if protocol == UNENHANCED_ABDOMEN else None, partial=partial
+        )
         if region is Region.RIGHT_LOBE_SLICE:
             doubt = implausible_slice(len(mask), 10 * volume_ml / image.spacing[0])
         leftwards[region] = box[2].start + box[2].stop

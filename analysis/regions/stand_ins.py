@@ -25,7 +25,9 @@ def contrast_regions(image: Volume, labels: Volume, wanted: Collection[Region]) 
     for region, organ in ((Region.LIVER, Organ.LIVER), (Region.PANCREAS, Neighbour.PANCREAS)):
         if region in wanted:
             regions[labels.array == organ.value] = region.number
-    if Region.PERIPANCREATIC_REGION in wanted and (box := bounding_box(labels.array, Neighbour.PANCREAS.value)):
+    if Region.PERIPANCREATIC_REGION in wanted and (
+        box := bounding_box(labels.array, Neighbour.PANCREAS.value)
+    ):
         box = widen(box, SHELL_MM, labels)
         hu, organs = image.array[box], labels.array[box]
         shell = within(organs == Neighbour.PANCREAS.value, SHELL_MM, labels.spacing) & (organs == 0)
@@ -48,15 +50,20 @@ def _right_lobe(hu: Array, organs: Array, spacing: Array) -> Array:
     def beyond(mask: Array, mm: float) -> Array:
         return np.asarray(ndimage.distance_transform_edt(mask, spacing) > mm)
 
-    lobe = beyond(ndimage.binary_fill_holes(organs == Organ.LIVER.value), CAPSULE_MM) & (organs == Organ.LIVER.value)
+    lobe = beyond(ndimage.binary_fill_holes(organs == Organ.LIVER.value), CAPSULE_MM) & (
+        organs == Organ.LIVER.value
+    )
     landmarks = (organs == organ.value for organ in (Organ.INFERIOR_VENA_CAVA, Organ.AORTA))
     if (landmark := next((mask for mask in landmarks if mask.any()), None)) is None:
-        return np.zeros_like(lobe)
+        return np.zeros(hu.shape, bool)
     centre = ndimage.center_of_mass(landmark)
-    back, left = ((axis - at) * mm for axis, at, mm in zip(np.ogrid[: len(hu), : hu.shape[1]], centre, spacing, strict=True))
+    back, left = (
+        (axis - at) * mm
+        for axis, at, mm in zip(np.ogrid[: len(hu), : hu.shape[1]], centre, spacing, strict=True)
+    )
     lobe &= left < np.minimum(back, 0) * np.tan(np.radians(LOBE_DEGREES))
     if not lobe.any():
-        return lobe
+        return np.asarray(lobe)
     # Vessels and masses are what departs from the parenchyma.
     smooth = ndimage.gaussian_filter(hu.astype(np.float32), SMOOTHING_MM / spacing)
     departure = np.abs(smooth - np.median(smooth[lobe]))

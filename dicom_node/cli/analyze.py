@@ -44,10 +44,10 @@ def analyze(
     """Analyse one study on disk, as the node would."""
     from dicom_node.request import Request
     from dicom_node.results import clinical_wording, wording
+    from dicom_node.results.result import ORGANS, exam_file, exam_name
     from dicom_node.results.written import RESULT_FILE, Kind
     from dicom_node.store.folders import DataFolder
     from dicom_node.store.shelf import Shelf
-    from dicom_node.results.result import ORGANS, exam_file, exam_name
     from models.bundle import Bundle
     from models.recipes import RECIPES
 
@@ -66,7 +66,11 @@ def analyze(
     # With a model that needs contrast, the masks are for its regions, and the networks do the rest.
     drawn = masks if model and any(exam_name(bundle.about) != ORGANS for bundle in models) else None
     outliner = _outliner(settings, None if drawn else masks)
-    names = [RESULT_FILE, *(kind.file_name for kind in Kind), *(exam_file(recipe, Kind.SEG.file_name) for recipe in RECIPES)]
+    names = [
+        RESULT_FILE,
+        *(kind.file_name for kind in Kind),
+        *(exam_file(recipe, Kind.SEG.file_name) for recipe in RECIPES),
+    ]
     for name in names:
         (out / name).unlink(missing_ok=True)  # an earlier run's would pass for this study's
     outcome = Request(study, out, models, indications, dossier=dossier, drawn=drawn).run(settings, outliner)

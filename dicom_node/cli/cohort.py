@@ -55,7 +55,9 @@ def pull(
     settings, records = load_config(config), _read(sheet, recipe, (outcome, time, id_, event)).records
     problems = []
     with progress_bar("Fetching") as progress:
-        for record, problem in pull(records, settings, out, method, progress, recipe_named(recipe).protocol.modality):
+        for record, problem in pull(
+            records, settings, out, method, progress, recipe_named(recipe).protocol.modality
+        ):
             _tell(record, str(problem))
             problems.append(problem)
     count = f"{len(records) - len(problems)} of {len(records)} studies are in {out}"
@@ -87,7 +89,8 @@ def extract(
         bool, typer.Option("--without-gas", help="Leave bowel gas out of the features.")
     ] = False,
     drawn: Annotated[
-        bool, typer.Option("--drawn", help="Take the region that the paper drew by hand from the sheet's masks.")
+        bool,
+        typer.Option("--drawn", help="Take the region that the paper drew by hand from the sheet's masks."),
     ] = False,
     outcome: Outcome = None,
     time: Time = None,

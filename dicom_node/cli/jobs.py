@@ -109,10 +109,12 @@ def enter(
     job: Job,
     config: ConfigFile,
     findings: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME=VALUE]...", help="Such as ascites=yes; ascites= withdraws it.")
+        list[str] | None,
+        typer.Argument(metavar="[NAME=VALUE]...", help="Such as ascites=yes; ascites= withdraws it."),
     ] = None,
     indication: Annotated[
-        list[str] | None, typer.Option(metavar="RECIPE", help="Confirms that this model is meant for the patient.")
+        list[str] | None,
+        typer.Option(metavar="RECIPE", help="Confirms that this model is meant for the patient."),
     ] = None,
 ) -> None:
     """State findings at the time of the scan, or confirm an indication. The report is revised."""

@@ -42,7 +42,15 @@ def extract(
     waiting: list[tuple[int, Extraction, Path]] = []
     for row, folder in folders.items():
         (uid,) = archive.studies_of(records[row])
-        task = Extraction(sheet.recipe.name, out.absolute(), uid, folder, method, sheet.masks_of(records[row]), row in to_perturb)
+        task = Extraction(
+            sheet.recipe.name,
+            out.absolute(),
+            uid,
+            folder,
+            method,
+            sheet.masks_of(records[row]),
+            row in to_perturb,
+        )
         path = cache / f"{task.key(config)}.json"
         with suppress(SetupError):  # absent or damaged
             outcomes[row] = Extracted.read(path)

@@ -5,13 +5,19 @@ from pathlib import Path
 
 from analysis.disk import write_file
 from analysis.findings import Method
-from analysis.protocol import UNENHANCED_ABDOMEN
-from analysis.regions.names import Region
 from dicom_node import __version__
 from dicom_node.cohort.study import Extracted, Measured
 from dicom_node.results.codes import COLOURS
 from dicom_node.results.wording import volume
-from models.cohort.export import DICE, SECOND_MASKS, SLICES, MadeWith, leading_cells, repeats_path, write_table
+from models.cohort.export import (
+    DICE,
+    SECOND_MASKS,
+    SLICES,
+    MadeWith,
+    leading_cells,
+    repeats_path,
+    write_table,
+)
 from models.cohort.records import Record
 from models.domain import Conditions
 from models.recipes.recipe import Recipe
@@ -20,7 +26,9 @@ from models.report.blocks import render
 FEATURES, EXCLUSIONS, CONTACT_SHEET = "features.csv", "exclusions.csv", "masks.html"
 
 
-def write_outputs(recipe: Recipe, pairs: Sequence[tuple[Record, Extracted]], method: Method, out: Path) -> None:
+def write_outputs(
+    recipe: Recipe, pairs: Sequence[tuple[Record, Extracted]], method: Method, out: Path
+) -> None:
     included = [(record, one.measured) for record, one in pairs if one.measured and not one.excluded]
     leading = [_leading(recipe, record, found, method) for record, found in included]
     if leading and all(record.days is None for record, _ in included):
@@ -57,11 +65,21 @@ def write_outputs(recipe: Recipe, pairs: Sequence[tuple[Record, Extracted]], met
     ]
     write_table(out / EXCLUSIONS, exclusions, ["row", "accession", "study_uid", "reason"])
     template = Path(__file__).with_name(CONTACT_SHEET)
-    write_file(out / CONTACT_SHEET, render(template, pairs=pairs, colours={region: COLOURS[region] for region in recipe.protocol.regions}, volume=volume))
+    write_file(
+        out / CONTACT_SHEET,
+        render(
+            template,
+            pairs=pairs,
+            colours={region: COLOURS[region] for region in recipe.protocol.regions},
+            volume=volume,
+        ),
+    )
 
 
 def _leading(recipe: Recipe, record: Record, found: Measured, method: Method) -> dict[str, object]:
     phantom = found.findings.acquisition.phantom
     test_only = phantom or found.findings.origin.test_only
     made = MadeWith(software=f"Hepanode {__version__}", method=method, test_only=test_only, phantom=phantom)
-    return leading_cells(recipe, record, found.study_date, Conditions.of(found.findings), made) | ({SLICES: found.slices} if found.slices else {})
+    return leading_cells(recipe, record, found.study_date, Conditions.of(found.findings), made) | (
+        {SLICES: found.slices} if found.slices else {}
+    )

@@ -47,6 +47,7 @@ def pull(
     out: Path,
     method: str | None,
     progress: Callable[[int, int], None],
+    modality: str,
 ) -> Iterator[tuple[Record, HepanodeError]]:
     """Yields each study that could not be fetched, and why. `method` is "get", "move", or None for either."""
     make_folder(out)
@@ -65,7 +66,7 @@ def pull(
                 if record.study_uid
                 else ("AccessionNumber", record.accession)
             )
-            pull_study(key, config, models, out)
+            pull_study(key, config, models, out, modality)
             failures = 0
         except (Declined, TryLater) as problem:
             failures += isinstance(problem, TryLater)

@@ -6,18 +6,17 @@ import io
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
+from analysis.corrections import Corrections
+from analysis.disk import make_folder, write_file
 from analysis.errors import Declined, SetupError
 from analysis.findings import Findings, Method
 from analysis.outliners import Outliner
-from analysis.plain import Plain
-import numpy as np
-from analysis.corrections import Corrections
-from analysis.disk import make_folder, write_file
 from analysis.phases.stacked import liver_slices
+from analysis.plain import Plain
 from analysis.protocol import Protocol
-from models.recipes import RECIPES
 from analysis.regions.features import examined_features
 from analysis.regions.perturb import perturbed
 from analysis.segmentation.compare import compare_regions
@@ -32,6 +31,7 @@ from dicom_node.pipeline import Order, analyse
 from dicom_node.results.views import axial_view, coronal_view, telling_levels
 from models.cohort.export import SecondMasks
 from models.feature_names import region_of
+from models.recipes import RECIPES
 from models.scoring import scan_objections
 
 VIEW = (300, 240)
@@ -86,7 +86,16 @@ class Extraction:
             if path.is_file()
         ]
         engines = config.segmentation.engine, config.radiomics.engine
-        facts = [__version__, self.recipe, self.method, self.perturb, self.study_uid, config.series, engines, files]
+        facts = [
+            __version__,
+            self.recipe,
+            self.method,
+            self.perturb,
+            self.study_uid,
+            config.series,
+            engines,
+            files,
+        ]
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
 
     @property
@@ -106,7 +115,9 @@ class Extraction:
             return Extracted(excluded=str(reason))
         chosen = analysis.verdicts.get(self.recipe)
         if not isinstance(chosen, Examined):
-            return Extracted(excluded=chosen.reason if isinstance(chosen, Damaged) else str(analysis.refusals[self.recipe]))
+            return Extracted(
+                excluded=chosen.reason if isinstance(chosen, Damaged) else str(analysis.refusals[self.recipe])
+            )
         if (weights := chosen.findings.origin.weights) != self.method.weights:
             raise SetupError(f"A worker has the weights {weights}, not {self.method.weights}")
         if self.method.drawn and (lacking := chosen.findings.stand_in):
@@ -115,7 +126,9 @@ class Extraction:
         # The node would never score from a cut region, so no model may learn from one.
         cut = {found.region for found in chosen.findings.measurements if found.partial}
         features = {
-            name: v for name, v in analysis.features[self.recipe][self.method].items() if region_of(name) not in cut
+            name: v
+            for name, v in analysis.features[self.recipe][self.method].items()
+            if region_of(name) not in cut
         }
         excluded, repeat = "; ".join(scan_objections(chosen.findings)), None
         try:

@@ -18,7 +18,9 @@ from models.clinical.facts import FACTS, Amount
 from models.clinical.observation import Entry, Observation, Person
 from models.clinical.reading import read_value
 
-ENTERABLE = {name: fact for name, fact in FACTS.items() if not isinstance(fact, Amount) and name != "admission"}
+ENTERABLE = {
+    name: fact for name, fact in FACTS.items() if not isinstance(fact, Amount) and name != "admission"
+}
 BY_OPERATOR = "an operator"
 
 
@@ -68,11 +70,16 @@ def enter_findings(
     with store.database.transaction():
         old, prefix = statement_of(store, job), entered_for(job)
         if old is None or old.stamp != before:
-            raise Declined("nothing was saved, because the study or its findings have changed meanwhile; look again")
+            raise Declined(
+                "nothing was saved, because the study or its findings have changed meanwhile; look again"
+            )
         if readings and not (old.scanned and old.person.id):
             raise Declined("the study has no date or no patient ID, so no finding can be tied to it")
         entries = [
-            Entry(old.person, Observation(**dict(reading), name=name, time=old.scanned, origin=actor, ref=prefix + name))
+            Entry(
+                old.person,
+                Observation(**dict(reading), name=name, time=old.scanned, origin=actor, ref=prefix + name),
+            )
             for name, reading in readings.items()
             if old.scanned
         ]

@@ -35,10 +35,12 @@ def resend(store: Store, job: int, destination: str | None, actor: str, *, only_
     with store.database.transaction():
         version = _latest(store, job).version
         folder = store.folder.result(job, version)
-        kept = [
-            item for item in store.results.objects(job, version) if (folder / item.file_name).exists()
-        ]
-        count = store.deliveries.hurry(job, destinations) if only_waiting else store.deliveries.plan(kept, destinations)
+        kept = [item for item in store.results.objects(job, version) if (folder / item.file_name).exists()]
+        count = (
+            store.deliveries.hurry(job, destinations)
+            if only_waiting
+            else store.deliveries.plan(kept, destinations)
+        )
         if not count:
             raise Declined("nothing of this job is due to a destination that the config has")
         store.audit.record(actor, Action.RESENT, job, ", ".join(peer.name for peer in destinations))

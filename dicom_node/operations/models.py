@@ -33,7 +33,9 @@ def go_back(store: Store, recipe: str, actor: str) -> Bundle | None:
 def _check(store: Store, bundle: Bundle) -> None:
     bundle.check_measurable()
     bundle.check_better_than_chance()
-    if (modality := bundle.about.protocol.modality) is not Modality.CT:  # the node would not start without them
+    if (
+        modality := bundle.about.protocol.modality
+    ) is not Modality.CT:  # the node would not start without them
         check_weights(store.config, modality)
     allowed = store.config.allow_test_material
     refuse_test_material(f"The model {bundle.name}", test_only=bundle.test_only, allowed=allowed)

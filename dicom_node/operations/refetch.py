@@ -5,11 +5,11 @@ from pathlib import Path
 
 from analysis.disk import DRAFT_PREFIX
 from analysis.errors import Unavailable
-from dicom_node.cohort.pull import ANY_WAY, pull_study
 from analysis.phases.names import Modality
+from dicom_node.cohort.pull import ANY_WAY, pull_study
 from dicom_node.results.result import Result
-from models.recipes import RECIPES
 from dicom_node.store.store import Store
+from models.recipes import RECIPES
 
 
 def fetch_again(store: Store, job: int, result: Result) -> None:

@@ -21,8 +21,8 @@ from analysis.series.files import declining, text
 from dicom_node import __version__
 from dicom_node.results import wording
 from dicom_node.results.result import ORGANS, Exam, Result, named_uid
-from models.recipes import RECIPES
 from dicom_node.results.written import Kind
+from models.recipes import RECIPES
 
 PRODUCT = "Hepanode"
 SOFTWARE = f"{PRODUCT} {__version__}"
@@ -42,10 +42,10 @@ def new_uid() -> str:
     return generate_uid(None)
 
 
-def blank_source(result: Result, sop_class: str, sop_uid: str, series_uid: str | None = None) -> Dataset:
+def blank_source(result: Result, sop_class: str, sop_uid: str, series_uid: str) -> Dataset:
     """An instance of the study as highdicom wants to see it."""
     source = Dataset()
-    source.StudyInstanceUID, source.SeriesInstanceUID = result.study_uid, series_uid or result.series.uid
+    source.StudyInstanceUID, source.SeriesInstanceUID = result.study_uid, series_uid
     source.SOPClassUID, source.SOPInstanceUID = sop_class, sop_uid
     for keyword in REQUIRED:
         setattr(source, keyword, None)
@@ -120,7 +120,10 @@ def _decoded(value: Any) -> Any:
 
 
 def _algorithms(result: Result) -> list[hd.ContributingEquipment]:
-    names = [*dict.fromkeys(exam.outlined_by for exam in result.exams), *(risk.model.name for risk in result.risks if risk.model)]
+    names = [
+        *dict.fromkeys(exam.outlined_by for exam in result.exams),
+        *(risk.model.name for risk in result.risks if risk.model),
+    ]
     items = []
     for name in names:
         item = hd.ContributingEquipment(

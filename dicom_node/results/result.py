@@ -4,16 +4,16 @@ import uuid
 from datetime import datetime
 from typing import Any, Literal
 
-from analysis.findings import Findings, Measurement
 from pydantic import Field
-from analysis.protocol import UNENHANCED_ABDOMEN
-from models.recipes.recipe import Recipe
+
+from analysis.findings import Findings, Measurement
 from analysis.plain import Plain
+from analysis.protocol import UNENHANCED_ABDOMEN
 from analysis.regions.names import Region
 from models.clinical.observation import Observation
 from models.clinical.scores import Score
+from models.recipes.recipe import Recipe
 from models.risk import Risk
-
 
 # The examination of the unenhanced abdomen. Each other is named after its recipe.
 ORGANS = "organs"
@@ -154,9 +154,7 @@ class Result(Plain):
     @property
     def substance(self) -> str:
         """All that the result says, apart from when, after what, and by which way a value came."""
-        left_out: dict[str, Any] = dict.fromkeys(
-            "seed version created replaces other_series".split(), True
-        )
+        left_out: dict[str, Any] = dict.fromkeys("seed version created replaces other_series".split(), True)
         left_out |= {"series": {"images"}, "chart": {"values", "refusals"}}
         left_out["exams"] = {"__all__": {"seed": True, "series": {"images"}}}
         values = [(value.name, value.shown, value.time.date().isoformat()) for value in self.chart.values]

@@ -74,7 +74,7 @@ def _segment(number: int, region: Region, exam: Exam) -> hd.seg.SegmentDescripti
 
 def _plain_slice(result: Result, stack: Stack, uid: str, frame: Frame, reference_frame: str) -> Dataset:
     """A frame as a single-frame CT header under a stand-in UID: one way in for every kind of source."""
-    source = blank_source(result, CTImageStorage, uid)
+    source = blank_source(result, CTImageStorage, uid, text(stack.header, "SeriesInstanceUID"))
     source.FrameOfReferenceUID = reference_frame
     source.Rows, source.Columns = frame.shape
     geometry: dict[str, Iterable[float]] = {

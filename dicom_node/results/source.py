@@ -36,7 +36,9 @@ class Source:
 
     @classmethod
     def of(cls, examined: Mapping[str, Examined]) -> "Source":
-        series = [s for one in examined.values() for s in (one.series, *(phase.series for phase in one.phases))]
+        series = [
+            s for one in examined.values() for s in (one.series, *(phase.series for phase in one.phases))
+        ]
         views = {
             name: (overlay_panel if name == ORGANS else overlay_strip)(one.shown, one.regions)
             for name, one in examined.items()
@@ -58,7 +60,9 @@ class Source:
             if item.ReferencedSOPClassUID != Kind.SEG.sop_class
         ]
         paths = {exam.name: folder / exam.file(VIEWS_FILE) for exam in result.exams}
-        views = {name: Image.open(io.BytesIO(path.read_bytes())) for name, path in paths.items() if path.exists()}
+        views = {
+            name: Image.open(io.BytesIO(path.read_bytes())) for name, path in paths.items() if path.exists()
+        }
         return cls(report.header, images, views)
 
     def with_stored(self, folder: Path, result: Result) -> "Source":

@@ -86,7 +86,9 @@ def _opening(result: Result) -> list[Dataset]:
     }
     items += [_text(name, words) for name, words in paragraphs.items() if words]
     items += [_text(ours.CAVEAT, caveat) for caveat in wording.caveats(result)]
-    items += [_text(ours.POPULATION, wording.population_check(result, risk)) for risk in result.risks if risk.model]
+    items += [
+        _text(ours.POPULATION, wording.population_check(result, risk)) for risk in result.risks if risk.model
+    ]
     return [
         *items,
         _text(ours.INTENDED_USE, wording.DISCLAIMER),
@@ -118,7 +120,9 @@ def _context(source: Source) -> list[Dataset]:
     return [
         *hd.sr.LanguageOfContentItemAndDescendants(hd.sr.templates.DEFAULT_LANGUAGE),
         *hd.sr.ObserverContext(codes.DCM.Device, device),
-        hd.sr.CodeContentItem(codes.DCM.ProcedureReported, ours.MR_PROCEDURE if is_mr else ours.CT_PROCEDURE, MODIFIES),
+        hd.sr.CodeContentItem(
+            codes.DCM.ProcedureReported, ours.MR_PROCEDURE if is_mr else ours.CT_PROCEDURE, MODIFIES
+        ),
     ]
 
 
@@ -129,7 +133,14 @@ def _body(result: Result) -> Dataset:
         _fill(body, [_text(codes.DCM.Comment, "Nothing was measured.")])
         return body
     body = hd.sr.ContainerContentItem(codes.DCM.ImagingMeasurements, relationship_type=CONTAINS)
-    _fill(body, [_group(result, e, found, n) for e in result.exams for n, found in enumerate(e.findings.measurements, 1)])
+    _fill(
+        body,
+        [
+            _group(result, e, found, n)
+            for e in result.exams
+            for n, found in enumerate(e.findings.measurements, 1)
+        ],
+    )
     return body
 
 
@@ -140,7 +151,11 @@ def _group(result: Result, exam: Exam, found: Measurement, number: int) -> Datas
         volume = ours.PARTIAL_VOLUME if found.partial else codes.SCT.Volume
         numbers.append(_number(volume, round(found.volume_ml, 1), ours.MILLILITRE))
         if found.mean_hu is not None:
-            numbers.append(_number(codes.DCM.MeanAttenuationCoefficient, round(found.mean_hu, 1), codes.UCUM.HounsfieldUnit))
+            numbers.append(
+                _number(
+                    codes.DCM.MeanAttenuationCoefficient, round(found.mean_hu, 1), codes.UCUM.HounsfieldUnit
+                )
+            )
     if result.liver_and_spleen and found is result.liver_and_spleen[0]:
         if result.volume_ratio is not None:
             numbers.append(_number(ours.VOLUME_RATIO, round(result.volume_ratio, 2), ours.RATIO))
@@ -149,9 +164,7 @@ def _group(result: Result, exam: Exam, found: Measurement, number: int) -> Datas
                 _number(ours.ATTENUATION_DIFFERENCE, round(difference, 1), codes.UCUM.HounsfieldUnit)
             )
     return hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations(
-        tracking_identifier=hd.sr.TrackingIdentifier(
-            exam.uid(found.region), found.region.words.capitalize()
-        ),
+        tracking_identifier=hd.sr.TrackingIdentifier(exam.uid(found.region), found.region.words.capitalize()),
         referenced_segment=hd.sr.ReferencedSegment(
             Kind.SEG.sop_class,
             exam.uid(Kind.SEG.word),

@@ -71,7 +71,11 @@ def axial_view(image: Volume, regions: Volume, level: int, size: tuple[int, int]
 def coronal_view(image: Volume, regions: Volume, level: int, size: tuple[int, int]) -> Image.Image:
     """The patient's right is on the left and the head at the top."""
     box = bounding_box(regions.array)
-    slices = widen(box, max(30, 90 - (box[0].stop - box[0].start) * image.spacing[0] / 2), image)[0] if box else slice(None)
+    slices = (
+        widen(box, max(30, 90 - (box[0].stop - box[0].start) * image.spacing[0] / 2), image)[0]
+        if box
+        else slice(None)
+    )
     where = slices, level, _body(image.array[slices, level])[1]
     return _draw(image.array[where][::-1], regions.array[where][::-1], image.spacing[[0, 2]], size)
 

@@ -107,7 +107,8 @@ def region_words(exam: Exam, region: Region) -> str:
 def measurements(result: Result) -> str:
     sound = ((exam, m) for exam in result.exams for m in exam.findings.measurements if not m.implausible)
     return " ".join(
-        f"{region_words(exam, m.region)}: {', '.join(filter(None, (volume(m), attenuation(m))))}." for exam, m in sound
+        f"{region_words(exam, m.region)}: {', '.join(filter(None, (volume(m), attenuation(m))))}."
+        for exam, m in sound
     )
 
 
@@ -127,7 +128,9 @@ def caveats(result: Result) -> list[str]:
 
 
 def _about(findings: Findings) -> list[str]:
-    lines = [sentence(f"{m.implausible}, so it is not measured") for m in findings.measurements if m.implausible]
+    lines = [
+        sentence(f"{m.implausible}, so it is not measured") for m in findings.measurements if m.implausible
+    ]
     if partial := [found.region.words for found in findings.measurements if found.partial]:
         lines.append(f"Cut off by the edge of the scan, so the volume is partial: {', '.join(partial)}.")
     if missing := [region.words for region in findings.sought if findings.of(region) is None]:
@@ -135,7 +138,9 @@ def _about(findings: Findings) -> list[str]:
     if findings.contrast and findings.contrast.verdict is not Enhancement.UNENHANCED:
         lines.append(f"Attenuation may be raised by contrast ({findings.contrast.evidence}).")
     if findings.stand_in:
-        lines.append(f"The {findings.stand_in.words} is an automatic approximation of a region that its study drew by hand.")
+        lines.append(
+            f"The {findings.stand_in.words} is an automatic approximation of a region that its study drew by hand."
+        )
     return lines
 
 
@@ -148,10 +153,15 @@ def replacement(result: Result) -> str | None:
 
 def provenance(result: Result) -> str:
     def named(series: SeriesNote) -> str:
-        name = " ".join(filter(None, (series.number, f'"{series.description}"' if series.description else "")))
+        name = " ".join(
+            filter(None, (series.number, f'"{series.description}"' if series.description else ""))
+        )
         return f"Series {name}, {series.images} images"
 
-    parts = [f"{result.software}, {result.created:%Y-%m-%d %H:%M}", *[named(result.series)] * (not result.exams)]
+    parts = [
+        f"{result.software}, {result.created:%Y-%m-%d %H:%M}",
+        *[named(result.series)] * (not result.exams),
+    ]
     for exam in result.exams:
         found = exam.findings
         evidence = [found.contrast.evidence] if found.contrast else found.phases

@@ -34,8 +34,7 @@ def check_weights(config: Config, modality: Modality = Modality.CT) -> str:
 
 def check_models(config: Config) -> str:
     if config.radiomics.engine is Engine.PYRADIOMICS:
-        from analysis.phases.names import Modality
-from analysis.radiomics import library
+        from analysis.radiomics import library
 
         library.import_pyradiomics()
     models = active_models(config)

@@ -1,6 +1,5 @@
 """Superseding a report when what is known beside the images has changed. No image is read for it."""
 
-import json
 import logging
 import shutil
 from dataclasses import dataclass
@@ -77,7 +76,9 @@ class Reviser:
         if not untried or (old and old.retracted) or (header := spooled_header(store, review.study)) is None:
             return False
         dossier = dossier_for(store, review.study)
-        if not (meant := confirmed_models(untried, header, review.indications, dossier, store.config.clinical)):
+        if not (
+            meant := confirmed_models(untried, header, review.indications, dossier, store.config.clinical)
+        ):
             return False
         with store.database.transaction():
             if store.studies.close_review(review):

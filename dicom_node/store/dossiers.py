@@ -1,12 +1,13 @@
 """Gathering what the store holds that may bear on one study."""
 
-from analysis.series.files import IMAGE_CLASSES, read_instance, text
 from pydicom import Dataset
-from dicom_node.store.overview import patient_of
+
+from analysis.series.files import IMAGE_CLASSES, read_instance, text
 from dicom_node.clinical.dossier import Dossier, Prior
 from dicom_node.clinical.subject import person_in
 from dicom_node.results.written import Kind
 from dicom_node.store.observations import ALIASES
+from dicom_node.store.overview import patient_of
 from dicom_node.store.store import Store
 from models.clinical.observation import Entry
 
@@ -38,8 +39,12 @@ def dossier_for(store: Store, study: int) -> Dossier:
 def spooled_header(store: Store, study: int) -> Dataset | None:
     """That of an image under the study's present patient ID, while the images are kept."""
     number = patient_of(store.database, study)
-    headers = (one.header for path in store.folder.images(study).glob("*.dcm") if (one := read_instance(path)))
-    return next((h for h in headers if h.get("SOPClassUID") in IMAGE_CLASSES and text(h, "PatientID") == number), None)
+    headers = (
+        one.header for path in store.folder.images(study).glob("*.dcm") if (one := read_instance(path))
+    )
+    return next(
+        (h for h in headers if h.get("SOPClassUID") in IMAGE_CLASSES and text(h, "PatientID") == number), None
+    )
 
 
 def standing_result(store: Store, study: int) -> Prior | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from dicom_node.store.audit import Action
 from dicom_node.store.database import Database
-from dicom_node.store.overview import NOT_ANALYSABLE, UNUSUAL, SUMMARY, readable
+from dicom_node.store.overview import NOT_ANALYSABLE, SUMMARY, UNUSUAL, readable
 from dicom_node.store.studies import RETRACTED, State
 
 WAITING_STUDIES = """SELECT study FROM deliveries INDEXED BY deliveries_open

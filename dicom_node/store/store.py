@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from analysis.disk import make_folder, sync
+from dicom_node.clinical.batch import Batch, Withdrawal
 from dicom_node.clock import Clock
 from dicom_node.config import Config
 from dicom_node.results.result import Result
@@ -16,10 +17,9 @@ from dicom_node.store.database import Database
 from dicom_node.store.deliveries import Deliveries
 from dicom_node.store.folders import DataFolder
 from dicom_node.store.observations import ALIASES, Observations, entered_for
-from dicom_node.clinical.batch import Batch, Withdrawal
-from models.clinical.observation import Person
 from dicom_node.store.results import Results
 from dicom_node.store.studies import Studies
+from models.clinical.observation import Person
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,9 @@ class Store:
         before = self.folder.result(study, result.version - 1)
         carried = [] if result.retracted else list(before.glob(CORRECTION_FILES))
         for exam in filter(result.keeps, result.exams):
-            seg, *pictures = (before / exam.file(name) for name in (Kind.SEG.file_name, VIEWS_FILE, SLICES_FILE))
+            seg, *pictures = (
+                before / exam.file(name) for name in (Kind.SEG.file_name, VIEWS_FILE, SLICES_FILE)
+            )
             carried += [path for path in (seg, *pictures) if path.exists()]
             if seg in carried:
                 self.results.carry_on(study, result.version, exam.uid(Kind.SEG.word))
@@ -63,9 +65,13 @@ class Store:
         self._tell_later_studies(study, result)
         # What was entered while the study stood under another ID is not about that patient.
         former = self.database.run(
-            "SELECT p.* FROM patients AS p JOIN studies AS s ON id = study AND p.patient_id != s.patient_id WHERE id = ?", study
+            """SELECT p.* FROM patients AS p JOIN studies AS s ON id = study
+            WHERE id = ? AND p.patient_id != s.patient_id""",
+            study,
         )
-        self.observations.keep(Batch(withdrawals=[Withdrawal(Person(*row[:2]), entered_for(study)) for row in former]))
+        self.observations.keep(
+            Batch(withdrawals=[Withdrawal(Person(*row[:2]), entered_for(study)) for row in former])
+        )
 
     def _tell_later_studies(self, study: int, result: Result) -> None:
         """Their reports compare with this one."""

@@ -35,7 +35,9 @@ def model(recipe, *features, criteria=(), **method):
     return MODEL.model_copy(update=changes | {"radiomics": Predictor(intercept=0, terms=terms)})
 
 
-FIBROSIS = model("fibrosis", *(f"right_lobe_slice.{phase}.{MEAN}" for phase in THREE), criteria=("chronic liver disease",))
+FIBROSIS = model(
+    "fibrosis", *(f"right_lobe_slice.{phase}.{MEAN}" for phase in THREE), criteria=("chronic liver disease",)
+)
 PANCREATITIS = model("pancreatitis", f"pancreas.{MEAN}", "peripancreatic_region.logarithm_glrlm_RunEntropy")
 HCC = model("hcc-survival", f"liver.portal.{MEAN}")
 
@@ -76,7 +78,9 @@ def test_each_confirmed_model_runs_and_each_series_is_segmented_once(bench):
     segs = {path.name: dcmread(path) for path in folder.glob("seg*.dcm")}
     assert {name: seg.ReferencedSeriesSequence[0].SeriesInstanceUID for name, seg in segs.items()} == {
         "seg.dcm": study[Phase.UNENHANCED][0].SeriesInstanceUID,
-        **dict.fromkeys(("seg-fibrosis.dcm", "seg-pancreatitis.dcm"), study[Phase.PORTAL][0].SeriesInstanceUID),
+        **dict.fromkeys(
+            ("seg-fibrosis.dcm", "seg-pancreatitis.dcm"), study[Phase.PORTAL][0].SeriesInstanceUID
+        ),
     }
     points = segment_points(segs["seg-fibrosis.dcm"], "Right lobe slice")
     assert (np.ptp(points[:, 2]), points[:, 0].max() < 190) == (0, True)
@@ -111,7 +115,9 @@ def test_a_portal_phase_alone_is_declined_until_its_model_is_meant_and_its_outli
     assert bench.scan(portal) is None
     assert show_job(bench.store.database, 1)["state"] == "declined"
     assert answers(first := bench.scan(portal[:1], ("pancreatitis",))) == {"pancreatitis": "scored"}
-    seg, volume = edited(dcmread(bench.store.folder.result(1, 1) / "seg-pancreatitis.dcm"), "Peripancreatic region")
+    seg, volume = edited(
+        dcmread(bench.store.folder.result(1, 1) / "seg-pancreatitis.dcm"), "Peripancreatic region"
+    )
     (exam,) = bench.scan([seg]).exams
     assert first.findings.stand_in is Region.PERIPANCREATIC_REGION
     assert (exam.findings.stand_in, exam.findings.measurements[1].volume_ml) == (None, pytest.approx(volume))
@@ -121,7 +127,9 @@ def test_a_portal_phase_alone_is_declined_until_its_model_is_meant_and_its_outli
 
 def test_a_phase_that_stops_short_or_is_another_patients_withholds_the_model(tmp_path):
     study = phased_study(THREE)
-    other = phased_study([Phase.ARTERIAL], seed=25, moved=40, StudyInstanceUID=study[Phase.PORTAL][0].StudyInstanceUID)
+    other = phased_study(
+        [Phase.ARTERIAL], seed=25, StudyInstanceUID=study[Phase.PORTAL][0].StudyInstanceUID
+    )
     for name, arterial in (("short", study[Phase.ARTERIAL][34:]), ("other", flat(other))):
         folder = saved([*flat(study, Phase.UNENHANCED, Phase.PORTAL), *arterial], tmp_path / name)
         result = answer(folder, tmp_path, models=[FIBROSIS], vouched={"fibrosis": "the test"}).result

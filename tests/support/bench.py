@@ -86,9 +86,7 @@ class Bench:
     def deliver(self):
         due = self.store.deliveries.due("pacs")
         for delivery in due:
-            assert (
-                self.store.folder.result(delivery.study, delivery.version) / delivery.file_name
-            ).exists()
+            assert (self.store.folder.result(delivery.study, delivery.version) / delivery.file_name).exists()
             self.store.deliveries.close(delivery, Stage.DELIVERED)
         return sorted(delivery.kind.name for delivery in due)
 

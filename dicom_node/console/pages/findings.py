@@ -29,7 +29,9 @@ class FindingsForm:
     filled: Mapping[str, str]
 
 
-def findings_form(visit: Visit, job: int, result: Result | None, active: Sequence[Bundle]) -> FindingsForm | None:
+def findings_form(
+    visit: Visit, job: int, result: Result | None, active: Sequence[Bundle]
+) -> FindingsForm | None:
     """It asks only what the scores and the models in use can take, and what has been entered."""
     further = any(exam_name(model.about) != ORGANS for model in active)
     if not (result or further) or (said := statement_of(visit.store, job)) is None:
@@ -40,7 +42,9 @@ def findings_form(visit: Visit, job: int, result: Result | None, active: Sequenc
     wanted = {*said.findings, *CHILD_PUGH_INPUTS, "dialysis"}
     wanted |= {name for recipe in populations for name in RECIPES[recipe].clinical}
     wanted |= facts_in(criterion for model in active for criterion in model.criteria)
-    filled = {f"indication-{name}": "on" for name in said.indications} | {n: f"{v:g}" for n, v in said.findings.items()}
+    filled = {f"indication-{name}": "on" for name in said.indications} | {
+        n: f"{v:g}" for n, v in said.findings.items()
+    }
     # A form that was refused comes back as it was, unless it was out of date.
     draft = visit.session.drafts.pop(job, {})
     facts = {name: fact for name, fact in ENTERABLE.items() if name in wanted}

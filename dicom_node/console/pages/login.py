@@ -62,7 +62,15 @@ def log_out(request: Request, visit: Viewer) -> Response:
     return response
 
 
-def _page(site: Site, status: int, problem: str | None, *, was_in: bool = False, is_in: bool = False) -> Response:
+def _page(
+    site: Site, status: int, problem: str | None, *, was_in: bool = False, is_in: bool = False
+) -> Response:
     return render(
-        "login", status, session=None, problem=problem, was_in=was_in, is_in=is_in, has_accounts=bool(Accounts(site.store).all())
+        "login",
+        status,
+        session=None,
+        problem=problem,
+        was_in=was_in,
+        is_in=is_in,
+        has_accounts=bool(Accounts(site.store).all()),
     )

@@ -1,8 +1,6 @@
 """Is it working? This page names no patient."""
 
 from dataclasses import dataclass, replace
-from dicom_node.console.site import Site
-from dicom_node.store.audit import Action
 from typing import Any
 
 from fastapi import APIRouter, HTTPException
@@ -11,8 +9,10 @@ from fastapi.responses import RedirectResponse, Response
 from analysis.errors import SetupError
 from dicom_node.clock import local_time
 from dicom_node.console.access import Operator, Viewer
+from dicom_node.console.site import Site
 from dicom_node.operations.doctor import diagnose, peer_checks
 from dicom_node.store.activity import last_arrival, last_delivery, last_value, recent_activity
+from dicom_node.store.audit import Action
 from dicom_node.store.overview import NOT_ANALYSABLE, count_not_analysable, count_work, longest_wait
 from dicom_node.store.shelf import active_models
 from dicom_node.store.store import Store

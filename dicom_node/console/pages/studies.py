@@ -32,7 +32,13 @@ def studies(request: Request, visit: Viewer) -> Response:
         visit.audit(Action.LISTED, None, f"jobs {' '.join(str(job['id']) for job in shown)}")
     same = urlencode({name: query[name] for name in ("search", "state") if name in query})
     return visit.page(
-        "studies", jobs=shown, has_more=len(jobs) > PAGE_ROWS, states=JOB_STATES, search=wanted, is_search=wanted != JobFilter(), same=same
+        "studies",
+        jobs=shown,
+        has_more=len(jobs) > PAGE_ROWS,
+        states=JOB_STATES,
+        search=wanted,
+        is_search=wanted != JobFilter(),
+        same=same,
     )
 
 

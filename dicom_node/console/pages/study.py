@@ -1,6 +1,5 @@
 """One study: what came, what was made of it, and where that went."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -8,19 +7,18 @@ from fastapi import APIRouter, HTTPException
 from fastapi.responses import FileResponse, Response
 
 from analysis.errors import Declined, SetupError
-from dicom_node.console.pages.findings import findings_form
-from dicom_node.results.result import ORGANS, exam_file, exam_name
-from dicom_node.store.shelf import Shelf
-from dicom_node.store.studies import RETRACTED
 from analysis.series.files import read_instance, text
 from dicom_node.console.access import Number, Operator, Viewer, Visit
+from dicom_node.console.pages.findings import findings_form
 from dicom_node.operations import jobs
-from dicom_node.operations.findings import ENTERABLE, enter_findings, entered_findings
 from dicom_node.results.codes import COLOURS
+from dicom_node.results.result import ORGANS, exam_file, exam_name
 from dicom_node.results.slices import LAYERS, count_slices, read_slice
 from dicom_node.results.written import RESULT_FILE, SLICES_FILE, Kind
 from dicom_node.store.audit import Action
 from dicom_node.store.overview import delivery_state, patient_of, show_job, timeline
+from dicom_node.store.shelf import Shelf
+from dicom_node.store.studies import RETRACTED
 from models.clinical.facts import FACTS
 from models.recipes import RECIPES
 
@@ -38,7 +36,10 @@ def study(job: Number, visit: Viewer, exam: str = "") -> Response:
     folders = {n: store.folder.result(job, n) for n in range(result.version if result else 0, 0, -1)}
     shown = result and (result.exam(exam) or next(iter(result.exams), None))
     shelf = Shelf(store.folder.models)
-    active, used = shelf.active(), {risk.model.name for risk in result.risks if risk.model} if result else set()
+    active, used = (
+        shelf.active(),
+        {risk.model.name for risk in result.risks if risk.model} if result else set(),
+    )
     return visit.page(
         "study",
         job=found,
@@ -47,7 +48,10 @@ def study(job: Number, visit: Viewer, exam: str = "") -> Response:
         result=result,
         exam=shown,
         slices=count_slices(folders[result.version] / shown.file(SLICES_FILE)) if result and shown else 0,
-        files={n: {name: word for name, word in DOWNLOADS.items() if (f / name).exists()} for n, f in folders.items()},
+        files={
+            n: {name: word for name, word in DOWNLOADS.items() if (f / name).exists()}
+            for n, f in folders.items()
+        },
         delivery=delivery_state(store.database, job),
         events=timeline(store.database, job),
         withdrawn=used - {model.name for model in shelf.standing(used)},

@@ -119,7 +119,10 @@ def test_no_route_shows_or_changes_anything_without_the_right_role(bench):
                 )
         else:
             reply = operator.get(path)
-            assert (reply.status_code, reply.headers["cache-control"]) == (204 if "still" in path else 200, "no-store"), path
+            assert (reply.status_code, reply.headers["cache-control"]) == (
+                204 if "still" in path else 200,
+                "no-store",
+            ), path
             assert "default-src 'none'" in reply.headers["content-security-policy"]
     assert everything_stored(bench) == before
 
@@ -215,7 +218,9 @@ def test_wrong_input_gets_a_page_that_says_so(bench):
 
 
 def form_of(web, **fields):
-    return web.form | {"stamp": re.search('name="stamp" value="(.*?)"', web.get("/studies/1").text)[1]} | fields
+    return (
+        web.form | {"stamp": re.search('name="stamp" value="(.*?)"', web.get("/studies/1").text)[1]} | fields
+    )
 
 
 def test_a_refused_form_comes_back_and_a_stale_one_changes_nothing(bench):
@@ -236,8 +241,14 @@ def test_a_failed_echo_needs_attention(bench):
     web = client(bench, "operator")
     bench.deliver()
     bench.now += 1
-    assert "needs attention" in web.post("/echo", data=web.form | {"peer": "destination pacs"}, follow_redirects=True).text
-    assert "Nothing of this job" in web.post("/studies/1/resend", data=web.form | {"waiting": 1}, follow_redirects=True).text
+    assert (
+        "needs attention"
+        in web.post("/echo", data=web.form | {"peer": "destination pacs"}, follow_redirects=True).text
+    )
+    assert (
+        "Nothing of this job"
+        in web.post("/studies/1/resend", data=web.form | {"waiting": 1}, follow_redirects=True).text
+    )
 
 
 def test_the_liver_is_drawn_on_the_left_and_over_tissue(bench):
@@ -268,7 +279,10 @@ def test_a_retraction_shows_and_is_not_lifted_by_accident(bench):
     jobs.retract(bench.store, 1, "wrong \u05d0 patient", "the test")
     assert ">Job 1<" in web.get("/studies?state=retracted").text
     for lift, state in (({}, "retracted"), ({"lift": "on"}, "queued")):
-        assert f">{state}</span>" in web.post("/studies/1/retry", data=web.form | lift, follow_redirects=True).text
+        assert (
+            f">{state}</span>"
+            in web.post("/studies/1/retry", data=web.form | lift, follow_redirects=True).text
+        )
 
 
 def test_tls_and_the_commands_for_accounts(cli, tmp_path, monkeypatch):

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -14,19 +15,17 @@ from pathlib import Path
 
 import httpx
 import psutil
-import time
 import pytest
-from dicom_node.config import Config
-from dicom_node.service.outbox import Outbox
-from dicom_node.store.store import open_store
 from pydicom.fileset import FileSet
 
 from analysis.errors import TryLater
-from dicom_node.config import Destination
+from dicom_node.config import Config, Destination
 from dicom_node.demo import MODEL
 from dicom_node.demo.pacs import free_port
 from dicom_node.network.web import stow, web_client
 from dicom_node.results.written import Kind
+from dicom_node.service.outbox import Outbox
+from dicom_node.store.store import open_store
 from tests.support import outside
 from tests.support.certificates import issue
 from tests.support.node import Node, Pacs, association_to, wait_for, write_config
