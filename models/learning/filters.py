@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 
 from analysis.errors import Declined
 from analysis.volume import Array
+from models.predictors.terms import Term
 from models.statistics.agreement import icc
 
 LEAST_ICC = 0.8
@@ -69,6 +70,17 @@ class Standardise(Filter):
     def transform(self, x: Array) -> Array:
         scaled = (np.clip(super().transform(x), self.low_, self.high_) - self.mean_) / self.scale_
         return np.where(np.isnan(scaled), 0, scaled)
+
+    def term(self, column: int, names: Array, coefficient: float) -> Term:
+        """One output column as plain data. `names` are the input's columns."""
+        return Term(
+            feature=str(names[self.kept_[column]]),
+            mean=self.mean_[column],
+            scale=self.scale_[column],
+            coefficient=coefficient,
+            low=self.low_[column],
+            high=self.high_[column],
+        )
 
 
 class Uncorrelated(Filter):

@@ -13,7 +13,7 @@ from analysis.volume import Array
 from models.bundle import CLINICAL, INTEGRATED, RADIOMICS
 from models.cohort.cohort import Cohort
 from models.domain import Domain
-from models.learning.learners import Logistic, as_predictor, new_pipeline
+from models.learning.learners import Logistic, as_predictor, inputs, new_pipeline
 from models.learning.options import Integration, Learner, Options
 from models.learning.path import stratified_folds
 from models.learning.recalibration import recalibrated
@@ -72,11 +72,10 @@ def fit_models(cohort: Cohort, options: Options) -> Fitted:
 
 
 def _cross_fit(learner: Learner, patients: Cohort, weights: Array, folds: Array, seed: int) -> CrossFit:
-    repeats = patients.repeats
-    x = patients.features if repeats is None else np.hstack([patients.features, repeats])
+    x = inputs(patients)
 
     def fit(rows: Array) -> Pipeline:
-        pipeline = new_pipeline(learner, seed, with_repeats=repeats is not None)
+        pipeline = new_pipeline(learner, seed, with_repeats=patients.repeats is not None)
         return pipeline.fit(x[rows], patients.event[rows], learner__sample_weight=weights[rows])
 
     scores, without = np.empty(len(x)), []
@@ -103,11 +102,11 @@ def _with_flags(
         """`imaging` gives the inputs beside the flags: without one fold, or for the final fit given None."""
         scores = np.empty(len(event))
         for fold in (*np.unique(folds).tolist(), None):
-            inputs = imaging(fold) + [_input(term, cases) for term in flags]
-            design, rows = np.column_stack([values for values, _ in inputs]), folds != fold
+            columns = imaging(fold) + [_input(term, cases) for term in flags]
+            design, rows = np.column_stack([values for values, _ in columns]), folds != fold
             model = Logistic().fit(design[rows], event[rows], weights[rows])
             scores[~rows] = model.decision_function(design[~rows])
-        weighted = zip(inputs, model.coef_.tolist(), strict=True)
+        weighted = zip(columns, model.coef_.tolist(), strict=True)
         terms = tuple(term.times(coefficient) for (_, group), coefficient in weighted for term in group)
         return recalibrated(Predictor(intercept=model.intercept_, terms=terms), scores, event, weights)
 

@@ -1,4 +1,4 @@
-"""The two ways from standardised features to a linear score, and the pipelines that end in them."""
+"""The ways from standardised features to a linear score, and the pipelines that end in them."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -9,12 +9,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 
 from analysis.volume import Array
+from models.cohort.cohort import Cohort
 from models.learning.filters import Independent, Reproducible, Standardise, Uncorrelated
 from models.learning.lasso import Lassos
 from models.learning.options import Learner
 from models.learning.path import cross_validate_path, stratified_folds
 from models.predictors.logistic import Predictor
-from models.predictors.terms import Term
 
 PENALTY_FOLDS = 10
 BOOTSTRAPS, LEAST_CHOSEN_SHARE, LEAST_EFFECT = 100, 0.7, 0.5
@@ -35,8 +35,12 @@ class LinearLearner(BaseEstimator):  # type: ignore[misc]
 
 
 class Logistic(LinearLearner):
+    def __init__(self, seed: int = 0, prior_sd: float = PRIOR_SD) -> None:
+        super().__init__(seed)
+        self.prior_sd = prior_sd
+
     def fit(self, x: Array, event: Array, sample_weight: Array) -> Self:
-        fit = LogisticRegression(C=PRIOR_SD**2, solver="newton-cholesky").fit(x, event, sample_weight)
+        fit = LogisticRegression(C=self.prior_sd**2, solver="newton-cholesky").fit(x, event, sample_weight)
         self.coef_, self.intercept_ = fit.coef_[0], float(fit.intercept_[0])
         return self
 
@@ -79,6 +83,11 @@ def cohens_d(x: Array, event: Array) -> Array:
     return np.asarray((cases.mean(axis=0) - controls.mean(axis=0)) / np.sqrt(np.maximum(pooled, 1e-12)))
 
 
+def inputs(cohort: Cohort) -> Array:
+    """The features, and beside them any repeats, as `Reproducible` takes them."""
+    return cohort.features if cohort.repeats is None else np.hstack([cohort.features, cohort.repeats])
+
+
 def new_pipeline(learner: Learner, seed: int, *, with_repeats: bool) -> Pipeline:
     steps = [("reproducible", Reproducible())] * with_repeats + [("standardise", Standardise())]
     if learner is Learner.PAPER:
@@ -89,22 +98,13 @@ def new_pipeline(learner: Learner, seed: int, *, with_repeats: bool) -> Pipeline
 
 def as_predictor(pipeline: Pipeline, names: Sequence[str]) -> Predictor:
     """A fitted pipeline as plain data. `names` are its input's columns."""
-    columns, scaled = np.arange(len(names)), np.empty(0, int)
-    for name, step in pipeline.steps[:-1]:
-        columns = columns[step.kept_]
-        if name == "standardise":
-            scaled = columns
-    scaler, learner = pipeline["standardise"], pipeline["learner"]
-    used = np.flatnonzero(learner.coef_)
-    terms = (
-        Term(
-            feature=names[scaled[i]],
-            mean=scaler.mean_[i],
-            scale=scaler.scale_[i],
-            coefficient=coefficient,
-            low=scaler.low_[i],
-            high=scaler.high_[i],
-        )
-        for i, coefficient in zip(np.searchsorted(scaled, columns[used]), learner.coef_[used], strict=True)
-    )
+    *filters, learner = (step for _, step in pipeline.steps)
+    at = filters.index(pipeline["standardise"])
+    named, columns = np.array(names), np.flatnonzero(learner.coef_)
+    coefficients = learner.coef_[columns].tolist()
+    for step in filters[:at]:
+        named = named[step.kept_]
+    for step in reversed(filters[at + 1 :]):
+        columns = step.kept_[columns]
+    terms = (filters[at].term(i, named, weight) for i, weight in zip(columns, coefficients, strict=True))
     return Predictor(intercept=learner.intercept_, terms=tuple(terms))

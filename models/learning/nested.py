@@ -1,17 +1,29 @@
-"""Nested cross-validation: the whole of `fit_models` runs again without each fold."""
+"""Nested cross-validation: the whole of a recipe's fit runs again without each fold."""
 
 from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 
 from analysis.volume import Array
 from models.cohort.cohort import Cohort
-from models.learning.fitting import Fitted
+from models.domain import Domain
 from models.learning.options import Options
 from models.learning.path import stratified_folds
 from models.performance import Predictions
+from models.predictors.logistic import Predictor
 
 NAME = "Nested cross-validation"
+
+
+class Fit(Protocol):
+    """A recipe's logistic models, fitted to one set of patients."""
+
+    @property
+    def predictors(self) -> dict[str, Predictor]: ...
+
+    @property
+    def domain(self) -> Domain | None: ...
 
 
 def strata(cohort: Cohort) -> Array:
@@ -28,7 +40,7 @@ def held_out_sets(cohort: Cohort, options: Options) -> list[tuple[int, Array]]:
     ]
 
 
-def pool(cohort: Cohort, sets: Sequence[tuple[int, Array]], fits: Sequence[Fitted]) -> Predictions:
+def pool(cohort: Cohort, sets: Sequence[tuple[int, Array]], fits: Sequence[Fit]) -> Predictions:
     """Each patient's prediction by the models that were fitted without them."""
     shape = sets[-1][0] + 1, len(cohort)
     probability, threshold = ({model: np.empty(shape) for model in fits[0].predictors} for _ in range(2))

@@ -1,7 +1,8 @@
 """What every kind of model holds: its inputs, and how well it did."""
 
+from bisect import bisect_left
 from collections.abc import Mapping
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, StringConstraints, model_validator
 
@@ -13,8 +14,34 @@ Words = Annotated[
 ]
 
 
+class Bins(Plain):
+    """Bins are numbered from 1, and each ends at its edge. `mean` and `scale` are those of the numbers."""
+
+    equal: Literal["width", "frequency"]
+    edges: Annotated[tuple[float, ...], Field(min_length=1)]
+    mean: float
+    scale: PositiveFloat
+
+    @property
+    def scores(self) -> list[float]:
+        return [(number - self.mean) / self.scale for number in range(1, len(self.edges) + 2)]
+
+    def score(self, value: float) -> float:
+        return self.scores[bisect_left(self.edges, value)]
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if list(self.edges) != sorted(self.edges):
+            raise ValueError("edges must not fall")
+        return self
+
+
 class Term(Plain):
-    """Adds `coefficient * (value - mean) / scale` to the log-odds, with the value held within its limits."""
+    """Adds `coefficient * (value - mean) / scale` to the log-odds, with the value held within its limits.
+
+    With `bins` it adds the coefficient times the bin's score. Mean, scale and limits still describe the
+    feature itself, since a bin's number cannot show how far a scan or a site has moved.
+    """
 
     feature: str
     mean: float
@@ -22,9 +49,16 @@ class Term(Plain):
     coefficient: float
     low: float | None = None
     high: float | None = None
+    bins: Bins | None = None
 
     def log_odds(self, features: Mapping[str, float]) -> float:
         """A feature that is missing counts as the training mean."""
+        if self.bins:
+            return (
+                self.coefficient * self.bins.score(features[self.feature])
+                if self.feature in features
+                else 0.0
+            )
         return (
             self.coefficient * (self.clipped(features.get(self.feature, self.mean)) - self.mean) / self.scale
         )

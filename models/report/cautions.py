@@ -1,12 +1,14 @@
 """What a reader must be told before any table."""
 
+from typing import Any
+
 import numpy as np
 
 from models.bundle import Bundle
 from models.cohort.table import Table
 from models.performance import Performance, Predictions
 from models.report.tables import DICE_CRITERION
-from models.training import Trained
+from models.validation import Validated
 
 ENOUGH_EVENTS, EVENTS_PER_TERM = 100, 10
 SUSPICIOUS_AUC = 0.99
@@ -51,17 +53,13 @@ def about_performance(
     return cautions
 
 
-def about_training(trained: Trained, found: Performance) -> list[str]:
+def about_training(trained: Validated[Any], found: Performance) -> list[str]:
     cautions = []
     terms = len(trained.bundle.radiomics.terms)
     if terms > 1 and found.events < EVENTS_PER_TERM * terms:
         cautions.append(
             f"The radiomics model has {terms} features for {found.events} events, so another sample would select "
             "others. Read nothing into any single one."
-        )
-    if trained.final.paper["learner"].fell_back_:
-        cautions.append(
-            "No feature passed the paper's selection, which fell back on the three chosen most often."
         )
     if trained.data.table.cohort.flag_names and trained.bundle.integrated is None:
         cautions.append("Too few patients have all clinical flags, so only the radiomics model was fitted.")

@@ -54,9 +54,7 @@ def shap(model: str, predictor: Predictor, cohort: Cohort) -> list[Picture]:
         bars.set(xlabel="Mean |SHAP|")
         scale = page.figure.colorbar(dots, ax=swarm, ticks=[0, 1], label="Feature value")
         scale.set_ticklabels(["low", "high"])
-        caption = (
-            f"SHAP values of the {model} model, exact since it is linear: {len(shown)} of {len(terms)} terms."
-        )
+        caption = f"SHAP values of the {model} model, exact since its terms add up: {len(shown)} of {len(terms)} terms."
         return [page.picture(caption)]
 
 

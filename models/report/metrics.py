@@ -7,15 +7,14 @@ from models.evaluation import Evaluated
 from models.performance import Predictions
 from models.report.explanations import by_region, importance
 from models.statistics.estimate import Estimate
-from models.training import Trained
+from models.validation import Validated
 
 
-def of_training(trained: Trained) -> dict[str, Any]:
+def of_training(trained: Validated[Any]) -> dict[str, Any]:
     weights = importance(trained.bundle.logistic["radiomics"], trained.nested.cohort)
     return {
         "model": trained.bundle.name,
         **_headline("cv_auc", trained.nested),
-        "learner": trained.final.chosen,
         "nested": _of_set(trained.nested),
         "split": {predictions.name: _of_set(predictions) for predictions in trained.split},
         "external": trained.external and _of_set(trained.external),
@@ -31,12 +30,13 @@ def of_evaluation(evaluated: Evaluated) -> dict[str, Any]:
 
 def _headline(name: str, predictions: Predictions) -> dict[str, Any]:
     found = predictions.headline()
+    cohort = predictions.cohort
     return {
         name: found.auc.value,
         f"{name}_interval": [found.auc.low, found.auc.high],
-        "patients": len(predictions.cohort),
+        "patients": len(cohort),
         "events": found.events,
-        "censored": int(predictions.cohort.censored.sum()),
+        **({"censored": int(cohort.censored.sum())} if cohort.horizon_days else {}),
         "share_far_from_training": float(predictions.far.mean()),
     }
 

@@ -1,18 +1,21 @@
 """The reports of `train` and `model evaluate`, in the order of the TRIPOD+AI checklist."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
 from models import domain
 from models.bundle import Bundle
 from models.cohort.cohort import Cohort
 from models.cohort.table import Table
 from models.evaluation import Evaluated
-from models.learning.options import Learner
 from models.performance import Predictions
 from models.report import cautions, tables
 from models.report.blocks import Grid, Page, Picture, Section
 from models.report.curves import curves, violins
-from models.report.explanations import by_region, importance, lasso_path, shap
+from models.report.explanations import by_region, importance, shap
 from models.report.words import MODELS
-from models.training import LEARNER_WORDS, Trained
+from models.validation import Validated
 
 Blocks = list[str | Grid | Picture]
 FOR_THE_AUTHORS = (
@@ -20,15 +23,20 @@ FOR_THE_AUTHORS = (
     "eligibility and the outcome were established, and whether blind to the predictors; treatments; ethics approval, "
     "funding and conflicts of interest; protocol and registration; data sharing; and patient involvement."
 )
-STEP_WORDS = {
-    "reproducible": "Reproducible between masks",
-    "standardise": "Varying and mostly known",
-    "uncorrelated": "After pruning by correlation",
-    "independent": "After pruning by VIF",
-}
 
 
-def training_page(trained: Trained) -> Page:
+@dataclass(frozen=True)
+class Account:
+    """What one way of fitting adds to the report of its training."""
+
+    development: Sequence[str | Grid | Picture] = ()
+    specification: Sequence[Grid | Picture] = ()
+    warnings: Sequence[str] = ()
+    split_title: str = "A single split"
+
+
+def training_page(trained: Validated[Any], account: Account | None = None) -> Page:
+    account = account or Account()
     bundle, data, nested, split = trained.bundle, trained.data, trained.nested, trained.split
     found, cohorts = nested.headline(), {"Development": nested.cohort}
     participants: Blocks = [_by_outcome(bundle, nested.cohort)]
@@ -43,8 +51,8 @@ def training_page(trained: Trained) -> Page:
             *_judged(trained.external),
         ]
     by_split: Blocks = [
-        "As in the paper, a separate fit to a random 70% is tested on the other 30%. One split is noisier than the "
-        "nested figures above, and figures on the training set are apparent: they flatter.",
+        f"{trained.design.split.words} One split is noisier than the nested figures above, and figures on the "
+        "training set are apparent: they flatter.",
         tables.baseline(
             "The two sides of the split.", {"Training": split[0].cohort, "Test": split[1].cohort}
         ),
@@ -63,21 +71,22 @@ def training_page(trained: Trained) -> Page:
         lead_words=f"Nested cross-validation of the radiomics model for {_purpose(bundle)}: {found.patients} "
         f"patients with a known outcome, {found.events} events. For research use.",
         warnings=cautions.about_performance(bundle, data.table, nested, found)
-        + cautions.about_training(trained, found),
+        + cautions.about_training(trained, found)
+        + list(account.warnings),
         sections=[
             Section("Data and methods", [*_source(bundle, data.table), methods]),
             Section("Participants", [*tables.flow(data.table, cohorts), *participants]),
-            Section("Model development", _development(trained)),
-            Section("Model specification", _specification(bundle, nested.cohort)),
+            Section("Model development", [*account.development, _outlines(data.table)]),
+            Section("Model specification", [*_specification(bundle, nested.cohort), *account.specification]),
             Section("Performance", [*_judged(nested, list(MODELS)), tables.subgroups(nested)]),
             Section("External test", external),
-            Section("The paper's 7:3 split", by_split),
+            Section(account.split_title, by_split),
             Section("Use and limits", _limits(bundle, nested)),
         ],
     )
 
 
-def evaluation_page(evaluated: Evaluated) -> Page:
+def evaluation_page(evaluated: Evaluated, specification: Sequence[Grid | Picture] = ()) -> Page:
     bundle, table, predictions = evaluated.bundle, evaluated.table, evaluated.predictions
     found = predictions.headline()
     judged: Blocks = [*_judged(predictions), violins([predictions], bundle.about.abbreviation)]
@@ -93,7 +102,7 @@ def evaluation_page(evaluated: Evaluated) -> Page:
                 "Participants",
                 [*tables.flow(table, {"Patients": table.cohort}), _by_outcome(bundle, table.cohort)],
             ),
-            Section("Model specification", _specification(bundle, table.cohort)),
+            Section("Model specification", [*_specification(bundle, table.cohort), *specification]),
             Section("Performance", [*judged, tables.subgroups(predictions)]),
             Section("Use and limits", _limits(bundle, predictions)),
         ],
@@ -101,30 +110,36 @@ def evaluation_page(evaluated: Evaluated) -> Page:
 
 
 def _purpose(bundle: Bundle) -> str:
-    return f"{bundle.about.outcome} {bundle.about.horizon} in {bundle.population}"
+    return " ".join(filter(None, (bundle.about.outcome, bundle.about.horizon, "in", bundle.population)))
 
 
 def _source(bundle: Bundle, table: Table) -> Blocks:
     made, cohort = table.made_with, table.cohort
     how = "by another tool"
     if made:
-        settings, gas = made.method.settings, "without" if made.method.without_gas else "with"
+        settings, gas = made.method.settings, ", without bowel gas" * made.method.without_gas
         how = (
             f"by {made.software} with weights {made.method.weights}, at {settings.spacing} mm and a bin width of "
-            f"{settings.bin_width:g} HU, {gas} bowel gas"
+            f"{settings.bin_width:g} HU{gas}"
         )
     missing = cohort.features != cohort.features
     blocks: Blocks = [
         f"The table {table.path.name} has {len(cohort.names):,} features, made {how}. "
         f"{int(missing.any(axis=1).sum())} patients lack some; {missing.mean():.1%} of all values are missing."
     ]
+    if made and (region := bundle.about.protocol.drawn):
+        blocks.append(
+            f"The {region.words} was drawn by hand, as in the paper."
+            if made.method.drawn
+            else f"The {region.words} is automatic, and only an approximation of what the paper drew by hand."
+        )
     if table.ignored_columns:
         blocks.append(f"Columns that were not used: {', '.join(table.ignored_columns[:60])}.")
     if bundle.criteria:
         blocks.append(
             f"The population's criteria, which Hepanode does not verify: {'; '.join(bundle.criteria)}."
         )
-    if all(patient.record.days is None for patient in cohort.patients):
+    if bundle.about.horizon_days and all(patient.record.days is None for patient in cohort.patients):
         blocks.append(
             "The table gives no follow-up times, so every patient counts as followed to the horizon."
         )
@@ -137,24 +152,10 @@ def _by_outcome(bundle: Bundle, cohort: Cohort) -> Grid:
     return tables.baseline("Patients by outcome.", groups)
 
 
-def _development(trained: Trained) -> Blocks:
-    paper, chosen = trained.final.paper, trained.chosen_in_folds
-    steps = [["In the table", f"{len(trained.nested.cohort.names):,}"]]
-    steps += [[STEP_WORDS[name], f"{len(step.kept_):,}"] for name, step in paper.steps[:-1]]
-    path = paper["learner"].path_
-    steps += [["Chosen by the LASSO", str((path.coefficients[path.best] != 0).sum())]]
-    steps += [["In the paper's model", str(len(trained.final.predictors[Learner.PAPER].terms))]]
-    dice = trained.data.table.dice
-    return [
-        f"The deployed model uses {LEARNER_WORDS[trained.final.chosen]}, with {len(trained.bundle.radiomics.terms)} "
-        f"features. The paper's selection was used in {chosen.count(Learner.PAPER)} of {len(chosen)} outer folds; "
-        "both learners' own results are under Performance.",
-        Grid("Features after each step of the paper's selection.", ("Step", "Features"), steps),
-        lasso_path(path),
-        tables.dice(dice)
-        if dice
-        else "No corrected masks were given, so the outlines' accuracy is not measured.",
-    ]
+def _outlines(table: Table) -> str | Grid:
+    if table.dice:
+        return tables.dice(table.dice)
+    return "No corrected masks were given, so the outlines' accuracy is not measured."
 
 
 def _specification(bundle: Bundle, cohort: Cohort) -> Blocks:
@@ -167,7 +168,8 @@ def _specification(bundle: Bundle, cohort: Cohort) -> Blocks:
     )
     if bundle.integrated:
         blocks += shap("integrated", bundle.logistic["integrated"], cohort)
-    return blocks + [tables.coefficients(name, predictor) for name, predictor in bundle.logistic.items()]
+    blocks += [tables.coefficients(name, predictor) for name, predictor in bundle.logistic.items()]
+    return [*blocks, tables.bins(bundle.logistic["radiomics"])]
 
 
 def _judged(predictions: Predictions, models: list[str] | None = None) -> Blocks:
@@ -192,9 +194,10 @@ def _limits(bundle: Bundle, predictions: Predictions) -> Blocks:
             f"is over {domain.KVP_MARGIN} away, its kernel class is new, or it has over {domain.ORAL_CONTRAST_FACTOR} "
             f"times the most dense oral contrast and over {domain.HARMLESS_ORAL_CONTRAST_ML} mL"
         )
+    weights = " and the censoring weights as known" if bundle.about.horizon_days else ""
     return [
         f"{rule}. That applies to {predictions.far.mean():.1%} of the held-out scans, which stay in the figures here.",
-        "The intervals treat predictions as independent and the censoring weights as known; for cross-validation "
+        f"The intervals treat predictions as independent{weights}; for cross-validation "
         "they are somewhat too narrow. The interval that the node gives with a probability is that of the "
         "calibration line, and leaves out the uncertainty of which features were chosen.",
         "The rate of events differs between hospitals, so validate and recalibrate before use elsewhere.",

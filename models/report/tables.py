@@ -4,40 +4,56 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
+from sklearn.pipeline import Pipeline
 
 from analysis.volume import Array
 from models.cohort.cohort import Cohort
 from models.cohort.outcome import Fate
 from models.cohort.table import Table
+from models.feature_names import in_words
 from models.performance import Performance, Predictions
 from models.predictors.logistic import Predictor
+from models.predictors.terms import Term
 from models.report.blocks import Grid
 from models.report.words import DEPLOYED, MODELS, interval, p_value, share
 from models.statistics.baseline import compare_numbers, compare_shares
 from models.statistics.roc import unpaired_p
 
 DICE_CRITERION = 0.85
+STEP_WORDS = {
+    "reproducible": "Reproducible between masks",
+    "standardise": "Varying and mostly known",
+    "uncorrelated": "After pruning by correlation",
+    "independent": "After pruning by VIF",
+    "ranked": "Added until the AUC levelled off",
+}
 
 
 def flow(table: Table, cohorts: Mapping[str, Cohort]) -> list[Grid]:
-    steps = [
-        ["In the table", str(table.rows)],
-        *([f"Left out: {why}", str(n)] for why, n in table.left_out.items()),
-    ]
-    fates = [[fate.capitalize(), *(str(cohort.count(fate)) for cohort in cohorts.values())] for fate in Fate]
-    incidence = (f"{np.average(cohort.event, weights=cohort.weights):.1%}" for cohort in cohorts.values())
-    totals = [
-        ["All", *(str(len(cohort)) for cohort in cohorts.values())],
-        ["Cumulative incidence", *incidence],
-    ]
-    return [
-        Grid("From rows to patients.", ("Rows", "Number"), [*steps, ["Analysed", str(len(table.cohort))]]),
-        Grid(
-            "How follow-up ended. Death or transplant first counts as no event.",
-            ("", *cohorts),
-            fates + totals,
-        ),
-    ]
+    left_out = ([f"Left out: {why}", str(n)] for why, n in table.left_out.items())
+    rows = [["In the table", str(table.rows)], *left_out, ["Analysed", str(len(table.cohort))]]
+    return [Grid("From rows to patients.", ("Rows", "Number"), rows), _outcomes(cohorts)]
+
+
+def _outcomes(cohorts: Mapping[str, Cohort]) -> Grid:
+    def counts(words: str, fate: Fate) -> list[str]:
+        return [words, *(str(cohort.count(fate)) for cohort in cohorts.values())]
+
+    everyone = ["All", *(str(len(cohort)) for cohort in cohorts.values())]
+    rates = [f"{np.average(cohort.event, weights=cohort.weights):.1%}" for cohort in cohorts.values()]
+    if all(cohort.horizon_days is None for cohort in cohorts.values()):
+        rows = [counts("With the outcome", Fate.EVENT), counts("Without", Fate.FREE)]
+        return Grid("Outcomes.", ("", *cohorts), [*rows, everyone, ["Share with the outcome", *rates]])
+    return Grid(
+        "How follow-up ended. Death or transplant first counts as no event.",
+        ("", *cohorts),
+        [*(counts(fate.capitalize(), fate) for fate in Fate), everyone, ["Cumulative incidence", *rates]],
+    )
+
+
+def steps(cohort: Cohort, pipeline: Pipeline, caption: str) -> Grid:
+    rows = [[STEP_WORDS[name], f"{len(step.kept_):,}"] for name, step in pipeline.steps[:-1]]
+    return Grid(caption, ("Step", "Features"), [["In the table", f"{len(cohort.names):,}"], *rows])
 
 
 def baseline(caption: str, groups: Mapping[str, Cohort]) -> Grid:
@@ -189,15 +205,35 @@ def dice(by_region: Mapping[str, Array]) -> Grid:
 
 
 def coefficients(model: str, predictor: Predictor) -> Grid:
-    def number(value: float | None) -> str:
-        return "" if value is None else f"{value:.6g}"
+    def cells(term: Term) -> list[str]:
+        numbers = (term.bins.mean, term.bins.scale) if term.bins else (term.mean, term.scale)
+        return [term.feature, *map(_number, (term.coefficient, *numbers, term.low, term.high))]
 
-    terms = sorted(predictor.terms, key=lambda term: -abs(term.coefficient))
-    rows = [[t.feature, *map(number, (t.coefficient, t.mean, t.scale, t.low, t.high))] for t in terms]
+    rule = "(value − mean) / scale, with each value held between its limits."
+    if any(term.bins for term in predictor.terms):
+        rule = "(bin number − mean) / scale. The limits only tell which scans are far from the training data."
     threshold = "" if predictor.threshold is None else f" The threshold is {predictor.threshold:.1%}."
     return Grid(
-        f"The {model} model. Log-odds = intercept + Σ coefficient × (value − mean) / scale, with each value "
-        f"held between its limits.{threshold}",
+        f"The {model} model. Log-odds = intercept + Σ coefficient × {rule}{threshold}",
         ("Term", "Coefficient", "Mean", "Scale", "Lower limit", "Upper limit"),
-        [["Intercept", number(predictor.intercept), "", "", "", ""], *rows],
+        [["Intercept", _number(predictor.intercept), "", "", "", ""], *map(cells, _by_weight(predictor))],
     )
+
+
+def bins(predictor: Predictor) -> Grid:
+    rows = [
+        [in_words(term.feature), term.bins.equal, *map(_number, term.bins.edges)]
+        for term in _by_weight(predictor)
+        if term.bins
+    ]
+    numbers = range(1, max(map(len, rows), default=0) - 1)
+    caption = "The bins, by the highest value that each holds. Anything higher is in one last bin."
+    return Grid(caption, ("Feature", "Equal", *map(str, numbers)), rows)
+
+
+def _by_weight(predictor: Predictor) -> list[Term]:
+    return sorted(predictor.terms, key=lambda term: -abs(term.coefficient))
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None else f"{value:.6g}"

@@ -1,0 +1,33 @@
+"""What the report says of a model that was selected by the LASSO."""
+
+from dataclasses import replace
+
+from models.learning.options import Learner
+from models.report import tables
+from models.report.explanations import lasso_path
+from models.report.pages import Account
+from models.training import LEARNER_WORDS, Trained
+
+
+def lasso_account(trained: Trained) -> Account:
+    final, chosen = trained.final, [fit.chosen for fit in trained.by_fold]
+    selection = final.paper["learner"]
+    path = selection.path_
+    steps = tables.steps(
+        trained.nested.cohort, final.paper, "Features after each step of the paper's selection."
+    )
+    last = [
+        ["Chosen by the LASSO", str((path.coefficients[path.best] != 0).sum())],
+        ["In the paper's model", str(len(final.predictors[Learner.PAPER].terms))],
+    ]
+    summary = (
+        f"The deployed model uses {LEARNER_WORDS[final.chosen]}, with {len(trained.bundle.radiomics.terms)} "
+        f"features. The paper's selection was used in {chosen.count(Learner.PAPER)} of {len(chosen)} outer folds; "
+        "both learners' own results are under Performance."
+    )
+    fell_back = "No feature passed the paper's selection, which fell back on the three chosen most often."
+    return Account(
+        development=[summary, replace(steps, rows=[*steps.rows, *last]), lasso_path(path)],
+        warnings=[fell_back] * selection.fell_back_,
+        split_title="The paper's 7:3 split",
+    )
