@@ -8,6 +8,7 @@ from models.bundle import Bundle
 from models.cohort.table import Table
 from models.performance import Performance, Predictions
 from models.report.tables import DICE_CRITERION
+from models.report.words import region
 from models.validation import Validated
 
 ENOUGH_EVENTS, EVENTS_PER_TERM = 100, 10
@@ -63,9 +64,9 @@ def about_training(trained: Validated[Any], found: Performance) -> list[str]:
         )
     if trained.data.table.cohort.flag_names and trained.bundle.integrated is None:
         cautions.append("Too few patients have all clinical flags, so only the radiomics model was fitted.")
-    dice = {region: values[np.isfinite(values)] for region, values in (trained.data.table.dice or {}).items()}
+    dice = {name: values[np.isfinite(values)] for name, values in (trained.data.table.dice or {}).items()}
     if poor := [
-        region for region, values in dice.items() if values.size and np.median(values) < DICE_CRITERION
+        region(name) for name, values in dice.items() if values.size and np.median(values) < DICE_CRITERION
     ]:
-        cautions.append(f"Automatic masks miss the Dice criterion for: {', '.join(poor).replace('_', ' ')}.")
+        cautions.append(f"Automatic masks miss the Dice criterion for: {', '.join(poor)}.")
     return cautions

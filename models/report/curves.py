@@ -32,7 +32,7 @@ def curves(predictions: Predictions) -> list[Picture]:
         for draw, axes in zip((_roc, _calibration, _decisions), page.axes, strict=True):
             draw(axes, samples)
         caption = "ROC curves; calibration in groups of rising risk, with 95% intervals; decision curves."
-        return [page.picture(f"{predictions.name}, {rows.sum()} patients. {caption}")]
+        return [page.picture(f"{predictions.name} (n = {rows.sum()}). {caption}")]
 
 
 def _roc(axes: Any, samples: Samples) -> None:

@@ -4,17 +4,16 @@ from matplotlib.ticker import MaxNLocator
 
 from models.bundle import RADIOMICS
 from models.learning.growth import Grown
-from models.report import tables
 from models.report.blocks import Picture
 from models.report.canvas import COLOURS, GREY, canvas
 from models.report.nomogram import nomogram
-from models.report.pages import Account
+from models.report.pages import Account, step_counts
 from models.validation import Validated
 
 
 def growth_account(trained: Validated[Grown]) -> Account:
     final, sizes = trained.final, [fit.size for fit in trained.by_fold]
-    steps = tables.steps(trained.nested.cohort, final.pipeline, "Features after each step.")
+    steps = step_counts(trained.nested.cohort, final.pipeline, "Features after each step.")
     summary = f"Features in the deployed model: {final.size}. The outer folds chose from {min(sizes)} to {max(sizes)}."
     return Account(
         development=[summary, steps, _curve(final)], specification=nomogram(final.predictors[RADIOMICS])

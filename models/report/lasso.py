@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 from models.learning.options import Learner
-from models.report import tables
 from models.report.explanations import lasso_path
-from models.report.pages import Account
+from models.report.pages import Account, step_counts
 from models.training import LEARNER_WORDS, Trained
 
 
@@ -13,7 +12,7 @@ def lasso_account(trained: Trained) -> Account:
     final, chosen = trained.final, [fit.chosen for fit in trained.by_fold]
     selection = final.paper["learner"]
     path = selection.path_
-    steps = tables.steps(
+    steps = step_counts(
         trained.nested.cohort, final.paper, "Features after each step of the paper's selection."
     )
     last = [

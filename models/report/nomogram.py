@@ -16,7 +16,7 @@ from models.report.canvas import canvas
 WIDEST = 100
 PROBABILITIES = (0.001, 0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999)
 # Labels that lie nearer than this share of the width would run together.
-LABEL_ROOM = 0.035
+LABEL_ROOM = 0.03
 
 
 @dataclass(frozen=True)
@@ -60,13 +60,14 @@ def nomogram(predictor: Predictor) -> list[Picture | Grid]:
         f"The nomogram's points for each bin. Log-odds = {scales.base:.4f} + {scales.per_point:.6g} × total "
         f"points.{threshold}"
     )
-    return [_picture(scales), Grid(caption, ("Feature", *map(str, range(1, len(rows[0])))), rows)]
+    header = ("Feature", *(f"Bin {number}" for number in range(1, len(rows[0]))))
+    return [_picture(scales), Grid(caption, header, rows)]
 
 
 def _picture(scales: Nomogram) -> Picture:
     most = sum(float(points.max()) for points in scales.points.values())
     step = 10 * int(np.ceil(most / 150))
-    totals = {f"{p:.1%}".replace(".0%", "%"): scales.total_for(p) for p in PROBABILITIES}
+    totals = {f"{100 * p:g}": scales.total_for(p) for p in PROBABILITIES}
     rulers = [
         ("Points", {str(points): points / WIDEST for points in range(0, WIDEST + 1, 10)}),
         *(
@@ -74,7 +75,7 @@ def _picture(scales: Nomogram) -> Picture:
             for name, points in scales.points.items()
         ),
         ("Total points", {str(total): total / most for total in range(0, int(most) + 1, step)}),
-        ("Probability", {label: total / most for label, total in totals.items() if 0 <= total <= most}),
+        ("Probability, %", {label: total / most for label, total in totals.items() if 0 <= total <= most}),
     ]
     with canvas(1, width=10.8, height=0.3 + 0.45 * len(rulers)) as page:
         (axes,) = page.axes
@@ -93,9 +94,12 @@ def _picture(scales: Nomogram) -> Picture:
 def _ruler(axes: Any, level: int, ticks: dict[str, float], *, whole: bool) -> None:
     places = list(ticks.values())
     axes.hlines(level, 0, 1 if whole else max(places), "black", linewidth=0.9)
-    axes.vlines(places, level - 0.12, level, "black", linewidth=0.9)
-    labels, written = list(ticks), []
+    labels = list(ticks)
+    written: list[str] = []
     for label in labels[:1] + labels[-1:] + labels[1:-1]:  # the ends first, since they show the direction
         if all(abs(ticks[label] - ticks[other]) >= LABEL_ROOM for other in written):
             axes.text(ticks[label], level - 0.15, label, ha="center", va="bottom", fontsize=8)
             written.append(label)
+    # Bins are evenly spaced and can be counted; a tick of probability means nothing without its label.
+    marks = [ticks[label] for label in written] if whole else places
+    axes.vlines(marks, level - 0.12, level, "black", linewidth=0.9)

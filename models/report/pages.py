@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from sklearn.pipeline import Pipeline
+
 from models import domain
 from models.bundle import Bundle
 from models.cohort.cohort import Cohort
@@ -14,7 +16,7 @@ from models.report import cautions, tables
 from models.report.blocks import Grid, Page, Picture, Section
 from models.report.curves import curves, violins
 from models.report.explanations import by_region, importance, shap
-from models.report.words import MODELS
+from models.report.words import MODELS, region
 from models.validation import Validated
 
 Blocks = list[str | Grid | Picture]
@@ -23,6 +25,13 @@ FOR_THE_AUTHORS = (
     "eligibility and the outcome were established, and whether blind to the predictors; treatments; ethics approval, "
     "funding and conflicts of interest; protocol and registration; data sharing; and patient involvement."
 )
+STEP_WORDS = {
+    "reproducible": "Reproducible between masks",
+    "standardise": "Varying and mostly known",
+    "uncorrelated": "After pruning by correlation",
+    "independent": "After pruning by VIF",
+    "ranked": "Added until the AUC levelled off",
+}
 
 
 @dataclass(frozen=True)
@@ -109,6 +118,11 @@ def evaluation_page(evaluated: Evaluated, specification: Sequence[Grid | Picture
     )
 
 
+def step_counts(cohort: Cohort, pipeline: Pipeline, caption: str) -> Grid:
+    rows = [[STEP_WORDS[name], f"{len(step.kept_):,}"] for name, step in pipeline.steps[:-1]]
+    return Grid(caption, ("Step", "Features"), [["In the table", f"{len(cohort.names):,}"], *rows])
+
+
 def _purpose(bundle: Bundle) -> str:
     return " ".join(filter(None, (bundle.about.outcome, bundle.about.horizon, "in", bundle.population)))
 
@@ -123,15 +137,16 @@ def _source(bundle: Bundle, table: Table) -> Blocks:
             f"{settings.bin_width:g} HU{gas}"
         )
     missing = cohort.features != cohort.features
+    gaps = f"Patients who lack some: {missing.any(axis=1).sum()}, with {missing.mean():.1%} of all values missing."
     blocks: Blocks = [
         f"The table {table.path.name} has {len(cohort.names):,} features, made {how}. "
-        f"{int(missing.any(axis=1).sum())} patients lack some; {missing.mean():.1%} of all values are missing."
+        + (gaps if missing.any() else "No value is missing.")
     ]
-    if made and (region := bundle.about.protocol.drawn):
+    if made and (drawn := bundle.about.protocol.drawn):
         blocks.append(
-            f"The {region.words} was drawn by hand, as in the paper."
+            f"The {drawn.words} was drawn by hand, as in the paper."
             if made.method.drawn
-            else f"The {region.words} is automatic, and only an approximation of what the paper drew by hand."
+            else f"The {drawn.words} is automatic, and only an approximation of what the paper drew by hand."
         )
     if table.ignored_columns:
         blocks.append(f"Columns that were not used: {', '.join(table.ignored_columns[:60])}.")
@@ -162,7 +177,7 @@ def _specification(bundle: Bundle, cohort: Cohort) -> Blocks:
     blocks: Blocks = [*shap("radiomics", bundle.logistic["radiomics"], cohort)]
     regions = by_region(importance(bundle.logistic["radiomics"], cohort))
     total = sum(regions.values()) or 1
-    shares = [[name.replace("_", " "), f"{weight / total:.0%}"] for name, weight in regions.items()]
+    shares = [[region(name).capitalize(), f"{weight / total:.0%}"] for name, weight in regions.items()]
     blocks.append(
         Grid("Each region's share of the radiomics model's mean |SHAP|.", ("Region", "Share"), shares)
     )

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
 from analysis.volume import Array
 from models.cohort.cohort import Cohort
@@ -15,18 +14,11 @@ from models.performance import Performance, Predictions
 from models.predictors.logistic import Predictor
 from models.predictors.terms import Term
 from models.report.blocks import Grid
-from models.report.words import DEPLOYED, MODELS, interval, p_value, share
+from models.report.words import DEPLOYED, MODELS, interval, p_value, region, share
 from models.statistics.baseline import compare_numbers, compare_shares
 from models.statistics.roc import unpaired_p
 
 DICE_CRITERION = 0.85
-STEP_WORDS = {
-    "reproducible": "Reproducible between masks",
-    "standardise": "Varying and mostly known",
-    "uncorrelated": "After pruning by correlation",
-    "independent": "After pruning by VIF",
-    "ranked": "Added until the AUC levelled off",
-}
 
 
 def flow(table: Table, cohorts: Mapping[str, Cohort]) -> list[Grid]:
@@ -49,11 +41,6 @@ def _outcomes(cohorts: Mapping[str, Cohort]) -> Grid:
         ("", *cohorts),
         [*(counts(fate.capitalize(), fate) for fate in Fate), everyone, ["Cumulative incidence", *rates]],
     )
-
-
-def steps(cohort: Cohort, pipeline: Pipeline, caption: str) -> Grid:
-    rows = [[STEP_WORDS[name], f"{len(step.kept_):,}"] for name, step in pipeline.steps[:-1]]
-    return Grid(caption, ("Step", "Features"), [["In the table", f"{len(cohort.names):,}"], *rows])
 
 
 def baseline(caption: str, groups: Mapping[str, Cohort]) -> Grid:
@@ -193,12 +180,12 @@ def subgroups(predictions: Predictions) -> Grid:
 
 def dice(by_region: Mapping[str, Array]) -> Grid:
     rows = []
-    for region, values in by_region.items():
+    for name, values in by_region.items():
         if (known := values[np.isfinite(values)]).size:
             median = float(np.median(known))
             verdict = "met" if median >= DICE_CRITERION else "NOT MET"
             rows.append(
-                [region.replace("_", " "), str(len(known)), f"{median:.3f}", f"{known.min():.3f}", verdict]
+                [region(name).capitalize(), str(len(known)), f"{median:.3f}", f"{known.min():.3f}", verdict]
             )
     header = ("Region", "Patients", "Median Dice", "Lowest", f"Median at least {DICE_CRITERION}")
     return Grid("Automatic against corrected masks.", header, rows)
@@ -209,13 +196,15 @@ def coefficients(model: str, predictor: Predictor) -> Grid:
         numbers = (term.bins.mean, term.bins.scale) if term.bins else (term.mean, term.scale)
         return [term.feature, *map(_number, (term.coefficient, *numbers, term.low, term.high))]
 
+    mean = "Mean"
     rule = "(value − mean) / scale, with each value held between its limits."
     if any(term.bins for term in predictor.terms):
-        rule = "(bin number − mean) / scale. The limits only tell which scans are far from the training data."
+        mean = "Mean bin"
+        rule = "(bin − mean bin) / scale. The limits are of the feature's value, and only tell which scans are far out."
     threshold = "" if predictor.threshold is None else f" The threshold is {predictor.threshold:.1%}."
     return Grid(
         f"The {model} model. Log-odds = intercept + Σ coefficient × {rule}{threshold}",
-        ("Term", "Coefficient", "Mean", "Scale", "Lower limit", "Upper limit"),
+        ("Term", "Coefficient", mean, "Scale", "Lower limit", "Upper limit"),
         [["Intercept", _number(predictor.intercept), "", "", "", ""], *map(cells, _by_weight(predictor))],
     )
 
@@ -228,7 +217,7 @@ def bins(predictor: Predictor) -> Grid:
     ]
     numbers = range(1, max(map(len, rows), default=0) - 1)
     caption = "The bins, by the highest value that each holds. Anything higher is in one last bin."
-    return Grid(caption, ("Feature", "Equal", *map(str, numbers)), rows)
+    return Grid(caption, ("Feature", "Equal", *(f"Bin {number}" for number in numbers)), rows)
 
 
 def _by_weight(predictor: Predictor) -> list[Term]:

@@ -1,9 +1,10 @@
 """How the report writes numbers and names its models."""
 
+from analysis.regions.names import Region
 from models.statistics.estimate import Estimate
 
 MODELS = {
-    "radiomics": "Radiomics, deployed",
+    "radiomics": "Radiomics",
     "clinical": "Clinical",
     "integrated": "Integrated",
     "paper": "Paper's selection",
@@ -16,6 +17,11 @@ def interval(estimate: Estimate | None, digits: int = 2) -> str:
     if estimate is None:
         return "not estimable"
     return f"{estimate.value:z.{digits}f} ({estimate.low:z.{digits}f} to {estimate.high:z.{digits}f})"
+
+
+def region(name: str) -> str:
+    """A table's Dice columns may name a region that is none of ours."""
+    return Region(name).words if name in list(Region) else name.replace("_", " ")
 
 
 def p_value(p: float | None) -> str:
