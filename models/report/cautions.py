@@ -1,12 +1,15 @@
 """What a reader must be told before any table."""
 
+from typing import Any
+
 import numpy as np
 
 from models.bundle import Bundle
 from models.cohort.table import Table
 from models.performance import Performance, Predictions
 from models.report.tables import DICE_CRITERION
-from models.training import Trained
+from models.report.words import region
+from models.validation import Validated
 
 ENOUGH_EVENTS, EVENTS_PER_TERM = 100, 10
 SUSPICIOUS_AUC = 0.99
@@ -51,7 +54,7 @@ def about_performance(
     return cautions
 
 
-def about_training(trained: Trained, found: Performance) -> list[str]:
+def about_training(trained: Validated[Any], found: Performance) -> list[str]:
     cautions = []
     terms = len(trained.bundle.radiomics.terms)
     if terms > 1 and found.events < EVENTS_PER_TERM * terms:
@@ -59,15 +62,11 @@ def about_training(trained: Trained, found: Performance) -> list[str]:
             f"The radiomics model has {terms} features for {found.events} events, so another sample would select "
             "others. Read nothing into any single one."
         )
-    if trained.final.paper["learner"].fell_back_:
-        cautions.append(
-            "No feature passed the paper's selection, which fell back on the three chosen most often."
-        )
     if trained.data.table.cohort.flag_names and trained.bundle.integrated is None:
         cautions.append("Too few patients have all clinical flags, so only the radiomics model was fitted.")
-    dice = {region: values[np.isfinite(values)] for region, values in (trained.data.table.dice or {}).items()}
+    dice = {name: values[np.isfinite(values)] for name, values in (trained.data.table.dice or {}).items()}
     if poor := [
-        region for region, values in dice.items() if values.size and np.median(values) < DICE_CRITERION
+        region(name) for name, values in dice.items() if values.size and np.median(values) < DICE_CRITERION
     ]:
-        cautions.append(f"Automatic masks miss the Dice criterion for: {', '.join(poor).replace('_', ' ')}.")
+        cautions.append(f"Automatic masks miss the Dice criterion for: {', '.join(poor)}.")
     return cautions

@@ -9,10 +9,12 @@ from analysis.volume import Array
 from models.cohort.cohort import Cohort
 from models.cohort.outcome import Fate
 from models.cohort.table import Table
+from models.feature_names import in_words
 from models.performance import Performance, Predictions
 from models.predictors.logistic import Predictor
+from models.predictors.terms import Term
 from models.report.blocks import Grid
-from models.report.words import DEPLOYED, MODELS, interval, p_value, share
+from models.report.words import DEPLOYED, MODELS, interval, p_value, region, share
 from models.statistics.baseline import compare_numbers, compare_shares
 from models.statistics.roc import unpaired_p
 
@@ -20,24 +22,25 @@ DICE_CRITERION = 0.85
 
 
 def flow(table: Table, cohorts: Mapping[str, Cohort]) -> list[Grid]:
-    steps = [
-        ["In the table", str(table.rows)],
-        *([f"Left out: {why}", str(n)] for why, n in table.left_out.items()),
-    ]
-    fates = [[fate.capitalize(), *(str(cohort.count(fate)) for cohort in cohorts.values())] for fate in Fate]
-    incidence = (f"{np.average(cohort.event, weights=cohort.weights):.1%}" for cohort in cohorts.values())
-    totals = [
-        ["All", *(str(len(cohort)) for cohort in cohorts.values())],
-        ["Cumulative incidence", *incidence],
-    ]
-    return [
-        Grid("From rows to patients.", ("Rows", "Number"), [*steps, ["Analysed", str(len(table.cohort))]]),
-        Grid(
-            "How follow-up ended. Death or transplant first counts as no event.",
-            ("", *cohorts),
-            fates + totals,
-        ),
-    ]
+    left_out = ([f"Left out: {why}", str(n)] for why, n in table.left_out.items())
+    rows = [["In the table", str(table.rows)], *left_out, ["Analysed", str(len(table.cohort))]]
+    return [Grid("From rows to patients.", ("Rows", "Number"), rows), _outcomes(cohorts)]
+
+
+def _outcomes(cohorts: Mapping[str, Cohort]) -> Grid:
+    def counts(words: str, fate: Fate) -> list[str]:
+        return [words, *(str(cohort.count(fate)) for cohort in cohorts.values())]
+
+    everyone = ["All", *(str(len(cohort)) for cohort in cohorts.values())]
+    rates = [f"{np.average(cohort.event, weights=cohort.weights):.1%}" for cohort in cohorts.values()]
+    if all(cohort.horizon_days is None for cohort in cohorts.values()):
+        rows = [counts("With the outcome", Fate.EVENT), counts("Without", Fate.FREE)]
+        return Grid("Outcomes.", ("", *cohorts), [*rows, everyone, ["Share with the outcome", *rates]])
+    return Grid(
+        "How follow-up ended. Death or transplant first counts as no event.",
+        ("", *cohorts),
+        [*(counts(fate.capitalize(), fate) for fate in Fate), everyone, ["Cumulative incidence", *rates]],
+    )
 
 
 def baseline(caption: str, groups: Mapping[str, Cohort]) -> Grid:
@@ -177,27 +180,49 @@ def subgroups(predictions: Predictions) -> Grid:
 
 def dice(by_region: Mapping[str, Array]) -> Grid:
     rows = []
-    for region, values in by_region.items():
+    for name, values in by_region.items():
         if (known := values[np.isfinite(values)]).size:
             median = float(np.median(known))
             verdict = "met" if median >= DICE_CRITERION else "NOT MET"
             rows.append(
-                [region.replace("_", " "), str(len(known)), f"{median:.3f}", f"{known.min():.3f}", verdict]
+                [region(name).capitalize(), str(len(known)), f"{median:.3f}", f"{known.min():.3f}", verdict]
             )
     header = ("Region", "Patients", "Median Dice", "Lowest", f"Median at least {DICE_CRITERION}")
     return Grid("Automatic against corrected masks.", header, rows)
 
 
 def coefficients(model: str, predictor: Predictor) -> Grid:
-    def number(value: float | None) -> str:
-        return "" if value is None else f"{value:.6g}"
+    def cells(term: Term) -> list[str]:
+        numbers = (term.bins.mean, term.bins.scale) if term.bins else (term.mean, term.scale)
+        return [term.feature, *map(_number, (term.coefficient, *numbers, term.low, term.high))]
 
-    terms = sorted(predictor.terms, key=lambda term: -abs(term.coefficient))
-    rows = [[t.feature, *map(number, (t.coefficient, t.mean, t.scale, t.low, t.high))] for t in terms]
+    mean = "Mean"
+    rule = "(value − mean) / scale, with each value held between its limits."
+    if any(term.bins for term in predictor.terms):
+        mean = "Mean bin"
+        rule = "(bin − mean bin) / scale. The limits are of the feature's value, and only tell which scans are far out."
     threshold = "" if predictor.threshold is None else f" The threshold is {predictor.threshold:.1%}."
     return Grid(
-        f"The {model} model. Log-odds = intercept + Σ coefficient × (value − mean) / scale, with each value "
-        f"held between its limits.{threshold}",
-        ("Term", "Coefficient", "Mean", "Scale", "Lower limit", "Upper limit"),
-        [["Intercept", number(predictor.intercept), "", "", "", ""], *rows],
+        f"The {model} model. Log-odds = intercept + Σ coefficient × {rule}{threshold}",
+        ("Term", "Coefficient", mean, "Scale", "Lower limit", "Upper limit"),
+        [["Intercept", _number(predictor.intercept), "", "", "", ""], *map(cells, _by_weight(predictor))],
     )
+
+
+def bins(predictor: Predictor) -> Grid:
+    rows = [
+        [in_words(term.feature), term.bins.equal, *map(_number, term.bins.edges)]
+        for term in _by_weight(predictor)
+        if term.bins
+    ]
+    numbers = range(1, max(map(len, rows), default=0) - 1)
+    caption = "The bins, by the highest value that each holds. Anything higher is in one last bin."
+    return Grid(caption, ("Feature", "Equal", *(f"Bin {number}" for number in numbers)), rows)
+
+
+def _by_weight(predictor: Predictor) -> list[Term]:
+    return sorted(predictor.terms, key=lambda term: -abs(term.coefficient))
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None else f"{value:.6g}"
