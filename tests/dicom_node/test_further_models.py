@@ -127,9 +127,7 @@ def test_a_portal_phase_alone_is_declined_until_its_model_is_meant_and_its_outli
 
 def test_a_phase_that_stops_short_or_is_another_patients_withholds_the_model(tmp_path):
     study = phased_study(THREE)
-    other = phased_study(
-        [Phase.ARTERIAL], seed=25, StudyInstanceUID=study[Phase.PORTAL][0].StudyInstanceUID
-    )
+    other = phased_study([Phase.ARTERIAL], seed=25, StudyInstanceUID=study[Phase.PORTAL][0].StudyInstanceUID)
     for name, arterial in (("short", study[Phase.ARTERIAL][34:]), ("other", flat(other))):
         folder = saved([*flat(study, Phase.UNENHANCED, Phase.PORTAL), *arterial], tmp_path / name)
         result = answer(folder, tmp_path, models=[FIBROSIS], vouched={"fibrosis": "the test"}).result

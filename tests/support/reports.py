@@ -25,19 +25,30 @@ def numbers(dataset, meaning):
     ]
 
 
+def frames_of(seg, label):
+    """The places of a segment's frames. A SEG of one segment names it once, for all frames."""
+    (number,) = [item.SegmentNumber for item in seg.SegmentSequence if item.SegmentLabel == label]
+    shared = seg.SharedFunctionalGroupsSequence[0].get("SegmentIdentificationSequence")
+    return [
+        place
+        for place, groups in enumerate(seg.PerFrameFunctionalGroupsSequence)
+        if groups.get("SegmentIdentificationSequence", shared)[0].ReferencedSegmentNumber == number
+    ]
+
+
 def segment_points(seg, label):
     """The patient coordinates of a segment's voxels, rounded and sorted, from the SEG's own geometry."""
-    (number,) = [item.SegmentNumber for item in seg.SegmentSequence if item.SegmentLabel == label]
     shared = seg.SharedFunctionalGroupsSequence[0]
     along_row, down_column = np.reshape(
         np.array(shared.PlaneOrientationSequence[0].ImageOrientationPatient), (2, 3)
     )
     row_mm, column_mm = shared.PixelMeasuresSequence[0].PixelSpacing
-    points = []
-    for plane, groups in zip(seg.pixel_array, seg.PerFrameFunctionalGroupsSequence, strict=True):
-        if groups.SegmentIdentificationSequence[0].ReferencedSegmentNumber == number:
-            steps = np.argwhere(plane) @ np.array([down_column * row_mm, along_row * column_mm])
-            points.append(np.array(groups.PlanePositionSequence[0].ImagePositionPatient) + steps)
+    planes, points = seg.pixel_array.reshape(-1, seg.Rows, seg.Columns), []
+    for place in frames_of(seg, label):
+        groups = seg.PerFrameFunctionalGroupsSequence[place]
+        position = groups.get("PlanePositionSequence", shared.get("PlanePositionSequence"))[0]
+        steps = np.argwhere(planes[place]) @ np.array([down_column * row_mm, along_row * column_mm])
+        points.append(np.array(position.ImagePositionPatient) + steps)
     return in_order(np.concatenate(points))
 
 
@@ -51,13 +62,8 @@ def in_order(points):
 
 def edited(seg, label="Liver", keep=0.8):
     """As a viewer would save it, after the lower end of an outline has been rubbed out."""
-    seg, (number,) = deepcopy(seg), [s.SegmentNumber for s in seg.SegmentSequence if s.SegmentLabel == label]
+    seg, own = deepcopy(seg), frames_of(seg, label)
     planes, groups = seg.pixel_array.copy(), seg.PerFrameFunctionalGroupsSequence
-    own = [
-        n
-        for n, group in enumerate(groups)
-        if group.SegmentIdentificationSequence[0].ReferencedSegmentNumber == number
-    ]
     own.sort(key=lambda n: -groups[n].PlanePositionSequence[0].ImagePositionPatient[2])
     planes[own[round(keep * len(own)) :]] = 0
     seg.PixelData, seg.SOPInstanceUID, seg.SeriesInstanceUID = (

@@ -11,7 +11,7 @@ from analysis.images import place_on
 from analysis.outliners import NetworkOutliner
 from analysis.regions.derive import derive_regions
 from analysis.regions.islands import drop_islands
-from analysis.regions.names import Region
+from analysis.regions.names import NINE_REGIONS, Region
 from analysis.volume import Volume
 from dicom_node.config import Report
 from dicom_node.results.result import Result
@@ -86,7 +86,7 @@ def test_the_report_opens_with_the_answer_and_ties_each_measurement_to_its_segme
     ):
         assert expected in words(report)
     groups = [item for item in items(report) if item.ConceptNameCodeSequence[0].CodeValue == "125007"]
-    for region, group in zip(Region, groups, strict=True):
+    for region, group in zip(NINE_REGIONS, groups, strict=True):
         (reference,) = (item.ReferencedSOPSequence[0] for item in items(group) if item.ValueType == "IMAGE")
         assert reference.ReferencedSOPInstanceUID == seg.SOPInstanceUID
         label = seg.SegmentSequence[reference.ReferencedSegmentNumber - 1].SegmentLabel
