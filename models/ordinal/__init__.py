@@ -1,0 +1,1 @@
+"""Training and validating models whose answer is a stage or a class."""

@@ -1,0 +1,142 @@
+"""What staging models said about a set of patients, and how right they were."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from analysis.volume import Array
+from models.bundle import RADIOMICS
+from models.cohort.cohort import Cohort
+from models.domain import Domain, far_from_training
+from models.ordinal.blending import factor_values
+from models.ordinal.scale import Scale
+from models.performance import LEAST_PER_GROUP
+from models.predictors.rater import Files
+from models.predictors.staging import Stager
+from models.predictors.terms import Validation
+from models.statistics.estimate import Estimate
+from models.statistics.ordinal import against_no_information, obuchowski
+from models.statistics.roc import auc
+
+
+@dataclass(frozen=True)
+class Answers:
+    """One model's, with a row for each repeat of a cross-validation. NaN where it lacked a clinical input.
+
+    `chance` has a last axis: for each cut-off, the probability of that band or a higher one.
+    """
+
+    score: Array
+    band: Array | None = None
+    chance: Array | None = None
+
+    @classmethod
+    def of(cls, stager: Stager, cohort: Cohort, files: Files) -> "Answers":
+        """By the very code that rates in the node."""
+        needed = set(stager.clinical_inputs)
+        ratings = [
+            stager.rate(row, files) if needed <= row.keys() else None for row in cohort.rows(stager.terms)
+        ]
+        score = np.array([[rating and rating.score for rating in ratings]], float)
+        band = np.array([[rating and stager.labels.index(rating.label) for rating in ratings]], float)
+        lines = np.array([cut.line for cut in stager.cuts if cut.line])
+        return cls(score, band, expit(lines[:, 0] + lines[:, 1] * score[..., None]) if lines.size else None)
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """`answers` also holds the scale's rivals. `far` marks the scans that the node would withhold."""
+
+    name: str
+    scale: Scale
+    cohort: Cohort
+    answers: dict[str, Answers]
+    far: Array
+    apparent: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        scale: Scale,
+        cohort: Cohort,
+        stagers: Mapping[str, Stager],
+        files: Files,
+        domain: Domain | None,
+    ) -> "Ratings":
+        answers = {model: Answers.of(stager, cohort, files) for model, stager in stagers.items()}
+        answers |= {rival: Answers(factor_values(cohort, rival)[None]) for rival in scale.rivals}
+        terms = stagers[RADIOMICS].terms
+        scans = zip(cohort.rows(terms), cohort.conditions, strict=True)
+        far = np.array([[bool(far_from_training(terms, domain, *scan)) for scan in scans]])
+        return cls(name, scale, cohort, answers, far)
+
+    @classmethod
+    def pooled(
+        cls, name: str, cohort: Cohort, sets: Sequence[tuple[int, Array]], folds: Sequence["Ratings"]
+    ) -> "Ratings":
+        """`sets` gives each fold's repeat and patients."""
+
+        def join(parts: Sequence[Any]) -> Any:
+            if parts[0] is None:
+                return None
+            whole = np.empty((sets[-1][0] + 1, len(cohort), *parts[0].shape[2:]), parts[0].dtype)
+            for (repeat, rows), part in zip(sets, parts, strict=True):
+                whole[repeat, rows] = part[0]
+            return whole
+
+        answers = {
+            model: Answers(
+                **{key: join([vars(fold.answers[model])[key] for fold in folds]) for key in vars(first)}
+            )
+            for model, first in folds[0].answers.items()
+        }
+        return cls(name, folds[0].scale, cohort, answers, join([fold.far for fold in folds]))
+
+    @property
+    def models(self) -> list[str]:
+        """Those that rated enough patients to be judged."""
+        return [model for model in self.answers if self.usable(model) is not None]
+
+    def usable(self, *models: str, start: int | None = None) -> Array | None:
+        """The patients whom all `models` rated; None if too few lie on either side of the stage `start`."""
+        rows = np.isfinite([self.answers[model].score[0] for model in models]).all(axis=0)
+        above = self.cohort.stage[rows] >= (start or self.scale.recipe.first_advanced)
+        return np.asarray(rows) if min(above.sum(), (~above).sum()) >= LEAST_PER_GROUP else None
+
+    def index(self, model: str, start: int | None = None) -> Estimate | None:
+        """The AUC for the stage `start` and above, or without one the Obuchowski index: the mean over repeats."""
+        if self.usable(model, start=start) is None:
+            return None
+        found = []
+        for score in self.answers[model].score:
+            rows = np.isfinite(score)
+            stage, ones = self.cohort.stage[rows], np.ones(rows.sum())
+            found.append(auc(stage >= start, score[rows], ones) if start else obuchowski(stage, score[rows]))
+        value, variance = np.mean([(one.value, one.variance) for one in found], axis=0).tolist()
+        return Estimate(min(value, 1), variance, (0, 1))
+
+    def headline(self, model: str = RADIOMICS) -> Estimate | None:
+        """The scale's metric."""
+        return self.index(model, None if self.scale.by_obuchowski else self.scale.recipe.first_advanced)
+
+    def accuracy(self, model: str) -> tuple[float, float, float] | None:
+        """Of the exact answer: the share that is right, the no-information rate, and p."""
+        if (band := self.answers[model].band) is None or (rows := self.usable(model)) is None:
+            return None
+        return against_no_information(self.scale.band(self.cohort.stage[rows]), band[0, rows])
+
+    def validation(self, model: str) -> Validation | None:
+        if (found := self.headline(model)) is None:
+            return None
+        return Validation(
+            metric=self.scale.metric,
+            auc=found.value,
+            auc_low=found.low,
+            auc_high=found.high,
+            patients=int(np.isfinite(self.answers[model].score[0]).sum()),
+            how=self.name.lower(),
+        )

@@ -1,0 +1,207 @@
+"""The reports of `train` and `model evaluate` for a model that gives a stage."""
+
+from dataclasses import replace
+
+from models.bundle import RADIOMICS, Bundle
+from models.cohort.cohort import Cohort
+from models.cohort.development import Development
+from models.cohort.table import Table
+from models.ordinal.evaluation import stagers_of
+from models.ordinal.ratings import Ratings
+from models.ordinal.scale import Scale
+from models.ordinal.training import Trained
+from models.recipes.recipe import Report
+from models.report import stage_cautions, stage_metrics, stage_tables, tables
+from models.report.blocks import Grid, Page, Section
+from models.report.explanations import lasso_path
+from models.report.pages import FOR_THE_AUTHORS, STEP_WORDS, Blocks, _limits, _source
+from models.report.stage_curves import boxes, probability_curves, roc_curves
+from models.report.stage_tables import capital
+
+STEPS = STEP_WORDS | {
+    "associated": "Associated with the stage",
+    "strongest": "Most associated with the class",
+    "lasso": "Chosen by the LASSO",
+}
+SCALED = "(value − mean) / scale, with each value held between its limits"
+
+
+def training_report(bundle: Bundle, data: Development, trained: Trained) -> Report:
+    nested, external, cohorts = trained.nested, trained.external, {"Development": trained.nested.cohort}
+    outside: Blocks = [
+        "There is no external test set. When you have one, use the command hepanode model evaluate."
+    ]
+    if external:
+        cohorts["External"] = external.cohort
+        outside = [
+            f"The deployed model on {data.external_name}, never trained on.",
+            tables.baseline("The development and external sets.", cohorts),
+            *_judged(external),
+        ]
+    methods = Grid(
+        "Each decision, as stored in the model.", ("Step", "What was done"), list(bundle.choices.items())
+    )
+    page = Page(
+        title=f"Development of the model {bundle.name}",
+        lead=_lead(nested),
+        lead_words=f"Nested cross-validation of {_subject(bundle, nested)}. For research use.",
+        warnings=stage_cautions.about_ratings(bundle, data.table, nested)
+        + stage_cautions.about_training(trained),
+        sections=[
+            Section("Data and methods", [*_data(bundle, data.table), methods]),
+            Section("Participants", _participants(nested.scale, data.table, cohorts)),
+            Section("Model development", _development(trained, data.table)),
+            Section("Model specification", _specification(bundle)),
+            Section("Performance", _judged(nested)),
+            Section("External test", outside),
+            _split(trained.split),
+            Section("Use and limits", _use(bundle, nested)),
+        ],
+    )
+    metrics = {
+        "model": bundle.name,
+        **stage_metrics.headline(nested, "cv_"),
+        "nested": stage_metrics.of_set(nested),
+        "split": {ratings.name: stage_metrics.of_set(ratings) for ratings in trained.split},
+        "external": external and stage_metrics.of_set(external),
+    }
+    return Report(bundle, page, metrics, trained.final.files)
+
+
+def evaluation_report(bundle: Bundle, table: Table, ratings: Ratings) -> Report:
+    page = Page(
+        title=f"Validation of the model {bundle.name}",
+        lead=_lead(ratings),
+        lead_words=f"{capital(_subject(bundle, ratings))}. They are new to the model, which comes from "
+        f"{bundle.source}. For research use.",
+        warnings=stage_cautions.about_ratings(bundle, table, ratings),
+        sections=[
+            Section("Data and methods", _data(bundle, table)),
+            Section("Participants", _participants(ratings.scale, table, {"Patients": table.cohort})),
+            Section("Model specification", _specification(bundle)),
+            Section("Performance", _judged(ratings)),
+            Section("Use and limits", _use(bundle, ratings)),
+        ],
+    )
+    metrics = {
+        "model": bundle.name,
+        **stage_metrics.headline(ratings),
+        "models": stage_metrics.of_set(ratings),
+    }
+    return Report(bundle, page, metrics)
+
+
+def _lead(ratings: Ratings) -> str:
+    found = ratings.headline()
+    figure = found and f"{found.value:.2f} (95% interval {found.low:.2f} to {found.high:.2f})"
+    return f"{ratings.scale.metric}: {figure}"
+
+
+def _subject(bundle: Bundle, ratings: Ratings) -> str:
+    scale, cohort = ratings.scale, ratings.cohort
+    return (
+        f"the {scale.names[RADIOMICS]} for the {scale.recipe.outcome} in {bundle.population}: {len(cohort)} "
+        f"patients, of whom {cohort.event.sum()} have {scale.advanced}, which counts as the event"
+    )
+
+
+def _data(bundle: Bundle, table: Table) -> Blocks:
+    return [block for block in _source(bundle, table) if "no follow-up times" not in str(block)]
+
+
+def _participants(scale: Scale, table: Table, cohorts: dict[str, Cohort]) -> Blocks:
+    cohort = table.cohort
+    groups = {capital(scale.advanced): cohort.take(cohort.event), "The others": cohort.take(~cohort.event)}
+    rows, _ = tables.flow(table, cohorts)
+    return [rows, stage_tables.stages(scale, cohorts), tables.baseline("Patients by outcome.", groups)]
+
+
+def _development(trained: Trained, table: Table) -> Blocks:
+    pipeline, network = trained.final.pipeline, trained.final.stagers[RADIOMICS].network
+    steps = [["From the network" if network else "In the table", f"{len(trained.nested.cohort.names):,}"]]
+    steps += [[STEPS[name], f"{len(step.kept_):,}"] for name, step in pipeline.steps[:-1]]
+    blocks: Blocks = [
+        Grid("Features after each step, on the whole development set.", ("Step", "Features"), steps)
+    ]
+    if "lasso" in pipeline.named_steps:
+        blocks.append(lasso_path(pipeline["lasso"].path_))
+    elif not network:
+        blocks.append(stage_tables.associations(table.cohort))
+    return blocks + ([tables.dice(table.dice)] if table.dice else [])
+
+
+def _specification(bundle: Bundle) -> Blocks:
+    stagers = stagers_of(bundle)
+    images = stagers[RADIOMICS]
+    if images.regressor:
+        caption = (
+            f"The inputs of the {images.name}, each as {SCALED}. The rest of the model is in "
+            f"{images.regressor.file}. A weight counts only in the rule for scans far from the training data."
+        )
+        grids = [stage_tables.terms(caption, "Weight", images.terms)]
+    else:
+        caption = f"The {images.name} is the intercept + Σ coefficient × {SCALED}."
+        grids = [stage_tables.terms(caption, "Coefficient", images.terms, ("Intercept", images.intercept))]
+    for stager in stagers.values():
+        if blend := stager.blend:
+            caption = (
+                f"The {stager.name} is the intercept + coefficient × {images.name} + Σ coefficient × {SCALED}. "
+                "Enzymes are in U/L, platelets in 10⁹/L, proteins in g/dL and bilirubin in mg/dL."
+            )
+            fixed = ("Intercept", blend.intercept), (images.name, blend.weight)
+            grids.append(stage_tables.terms(caption, "Coefficient", blend.factors, *fixed))
+    return [*grids, stage_tables.cutoffs(stagers)]
+
+
+def _judged(ratings: Ratings) -> Blocks:
+    if not ratings.models:
+        return [f"{ratings.name}: too few patients with and without {ratings.scale.advanced} to judge by."]
+    return [
+        stage_tables.discrimination(ratings),
+        stage_tables.comparisons(ratings),
+        *roc_curves(ratings),
+        *boxes(ratings),
+        stage_tables.at_cutoffs(ratings),
+        *stage_tables.confusion(ratings),
+        stage_tables.calibration(ratings),
+        *probability_curves(ratings),
+        _subgroups(ratings),
+    ]
+
+
+def _subgroups(ratings: Ratings) -> Grid:
+    grid = tables.subgroups(stage_cautions.as_binary(ratings))
+    caption = f"The {ratings.scale.names[RADIOMICS]} for {ratings.scale.advanced}, in subgroups."
+    return replace(grid, caption=caption, header=grid.header[:-1], rows=[row[:-1] for row in grid.rows])
+
+
+def _split(sets: list[Ratings]) -> Section:
+    training, *tests = sets
+    if not tests:
+        words = "The deployed model on its own patients. These figures flatter; the paper's design is the folds above."
+        return Section("Apparent fit", [words, stage_tables.discrimination(training)])
+    sides = {"Training": training.cohort, "Test": tests[0].cohort}
+    return Section(
+        "The paper's split",
+        [
+            f"As in the paper, a separate fit to {len(training.cohort)} random patients is tested on the other "
+            f"{len(tests[0].cohort)}. One split is noisier than the nested figures above, and figures on the "
+            "training set are apparent: they flatter.",
+            tables.baseline("The two sides of the split.", sides),
+            stage_tables.stages(training.scale, sides),
+            *map(stage_tables.discrimination, sets),
+            stage_tables.comparisons(tests[0]),
+            *map(stage_tables.at_cutoffs, sets),
+            stage_tables.calibration(tests[0]),
+        ],
+    )
+
+
+def _use(bundle: Bundle, ratings: Ratings) -> Blocks:
+    rule = str(_limits(bundle, stage_cautions.as_binary(ratings))[0])
+    return [
+        rule.replace("the probability", "its answer"),
+        "The intervals treat the scores as independent; for cross-validation they are somewhat too narrow.",
+        "Scanners, contrast timing and the mix of stages differ between hospitals, so validate before use elsewhere.",
+        FOR_THE_AUTHORS,
+    ]
