@@ -74,8 +74,8 @@ def test_analyze_measures_its_own_seg_as_it_did_the_masks(cli, study, tmp_path):
     assert "the aorta was not found" in cli(*again)[1].splitlines()[-1]
     assert cli(*again, "--weights", WEIGHTS)[0] == 0
     first, second = result_in(tmp_path / "1"), result_in(tmp_path / "2")
-    assert len(first["findings"]["measurements"]) == 9
-    assert second["findings"]["measurements"] == first["findings"]["measurements"]
+    assert len(first["exams"][0]["findings"]["measurements"]) == 9
+    assert second["exams"][0]["findings"]["measurements"] == first["exams"][0]["findings"]["measurements"]
     assert second["risks"][0]["probability"] == first["risks"][0]["probability"] > 0
 
 

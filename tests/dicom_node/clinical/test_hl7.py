@@ -96,7 +96,7 @@ def test_a_correction_or_cancellation_wins_also_against_a_replay(node):
 def test_diagnoses_say_yes_and_only_an_obx_says_no(node):
     codes = ["I85.00^^I10C", "K65.4^^I10C", "K74.60^^I10C", "k7682", "R18^^ICD9"]
     node.send(message("ADT^A08", *(f"DG1|1||{code}" for code in codes)))
-    assert node.shown() == {"cirrhosis": "yes", "encephalopathy": "yes"}
+    assert node.shown() == {"cirrhosis": "yes", "chronic_liver_disease": "yes", "encephalopathy": "yes"}
     node.send(flags_adt(), message("ADT^A08", "DG1|1||k7682" + "|" * 18 + "D"))
     assert node.shown() == {
         "cirrhosis": "yes",
