@@ -36,12 +36,15 @@ class Filter(BaseEstimator):  # type: ignore[misc]
 class Reproducible(Filter):
     """Takes the features beside their repeats on second masks, which are NaN in rows that have none."""
 
+    def __init__(self, least: float = LEAST_ICC) -> None:
+        self.least = least
+
     def _keep(self, x: Array) -> Array:
         first, second = np.hsplit(x, 2)
         paired = np.isfinite(second).any(axis=1)
-        keep = icc(np.stack([first[paired], second[paired]])) > LEAST_ICC
+        keep = icc(np.stack([first[paired], second[paired]])) > self.least
         if not keep.any():
-            raise Declined(f"no feature has an ICC above {LEAST_ICC} between the two sets of masks")
+            raise Declined(f"no feature has an ICC above {self.least} between the two sets of masks")
         return keep
 
 
@@ -69,11 +72,18 @@ class Standardise(Filter):
 
 
 class Uncorrelated(Filter):
-    """In the table's order, drop each column that correlates strongly and significantly with a kept one."""
+    """In the table's order, drop each column that correlates strongly and significantly with a kept one.
+
+    With no `significance`, the strength alone decides.
+    """
+
+    def __init__(self, most: float = MOST_CORRELATION, significance: float | None = SIGNIFICANCE) -> None:
+        self.most = most
+        self.significance = significance
 
     def _keep(self, x: Array) -> Array:
         unit = ((x - x.mean(axis=0)) / (x.std(axis=0) * np.sqrt(len(x)))).T.astype(np.float32)
-        limit = _correlation_limit(unit)
+        limit = self.most if self.significance is None else _limit(unit, self.most, self.significance)
         keep = np.zeros(len(unit), bool)
         for start in range(0, len(unit), BLOCK):
             block = unit[start : start + BLOCK]
@@ -86,29 +96,32 @@ class Uncorrelated(Filter):
         return keep
 
 
-def _correlation_limit(unit: Array) -> float:
-    """0.8, or more in a table so small that Holm's correction leaves such a correlation insignificant."""
+def _limit(unit: Array, most: float, significance: float) -> float:
+    """`most`, or more in a table so small that Holm's correction leaves such a correlation insignificant."""
     count, rows = unit.shape
     pairs = count * (count - 1) / 2
 
     def p_value(r: Array | float) -> Array:
         return np.asarray(2 * stats.beta.sf((1 + r) / 2, rows / 2 - 1, rows / 2 - 1))
 
-    if p_value(MOST_CORRELATION) * pairs < SIGNIFICANCE:
-        return MOST_CORRELATION
+    if p_value(most) * pairs < significance:
+        return most
     blocks = (
         np.abs(np.triu(unit[start : start + BLOCK] @ unit[start:].T, 1)) for start in range(0, count, BLOCK)
     )
-    strong = -np.sort(-np.concatenate([block[block > MOST_CORRELATION] for block in blocks])).astype(float)
-    failing = p_value(strong) * (pairs - np.arange(len(strong))) >= SIGNIFICANCE
-    return float(strong[failing.argmax()]) + ROUND_OFF if failing.any() else MOST_CORRELATION
+    strong = -np.sort(-np.concatenate([block[block > most] for block in blocks])).astype(float)
+    failing = p_value(strong) * (pairs - np.arange(len(strong))) >= significance
+    return float(strong[failing.argmax()]) + ROUND_OFF if failing.any() else most
 
 
 class Independent(Filter):
-    """Drop the column with the highest variance inflation factor until none is above 5.
+    """Drop the column with the highest variance inflation factor until none is above `most`.
 
     With as many columns as rows every factor is infinite, so nothing is dropped.
     """
+
+    def __init__(self, most: float = MOST_VIF) -> None:
+        self.most = most
 
     def _keep(self, x: Array) -> Array:
         rows, count = x.shape
@@ -117,7 +130,7 @@ class Independent(Filter):
             return keep
         # The factors are the diagonal of the inverse correlation matrix, which is updated as columns go.
         inverse = np.linalg.inv(np.corrcoef(x.T) + 1e-8 * np.eye(count))
-        while inverse.diagonal().max() > MOST_VIF:
+        while inverse.diagonal().max() > self.most:
             worst = inverse.diagonal().argmax()
             inverse -= np.outer(inverse[worst], inverse[worst] / inverse[worst, worst])
             keep[worst] = False
