@@ -2,7 +2,8 @@
 
 from enum import StrEnum
 
-from models.cohort.records import SLACK_DAYS, Record
+from models.cohort.follow_up import SLACK_DAYS
+from models.cohort.record import Record
 from models.cohort.values import Ending
 from models.recipes.recipe import Recipe, Target
 

@@ -1,0 +1,71 @@
+"""The trees of a survival forest as flat arrays, all walked at once."""
+
+import hashlib
+import io
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from analysis.errors import SetupError
+from models.predictors.rater import Files
+
+if TYPE_CHECKING:
+    from analysis.volume import Array
+
+
+@dataclass(frozen=True)
+class Trees:
+    """`roots` has an entry for each tree, and the others one for each node. A leaf's `column` is negative."""
+
+    roots: "Array"
+    column: "Array"
+    threshold: "Array"
+    left: "Array"
+    right: "Array"
+    value: "Array"
+
+    def descend(self, starts: "Array", value_of: Callable[["Array", "Array"], "Array"]) -> "Array":
+        """The leaf value for each start. `value_of` is given the walks still under way, and the column each needs."""
+        nodes = starts.copy()
+        walking = np.flatnonzero(self.column[nodes] >= 0)
+        while walking.size:
+            at = nodes[walking]
+            goes_left = value_of(walking, self.column[at]) <= self.threshold[at]
+            nodes[walking] = at = np.where(goes_left, self.left[at], self.right[at])
+            walking = walking[self.column[at] >= 0]
+        return np.asarray(self.value[nodes])
+
+    def score(self, scaled: Sequence[float]) -> float:
+        # scikit-survival compares in single precision.
+        row = np.array(scaled, np.float32)
+        row[np.isnan(row)] = 0
+        return float(self.descend(self.roots, lambda _, columns: row[columns]).mean())
+
+    def to_npz(self) -> bytes:
+        stream = io.BytesIO()
+        np.savez_compressed(stream, **vars(self))
+        return stream.getvalue()
+
+
+@dataclass(frozen=True)
+class _Source:
+    name: str
+    digest: str
+    files: Files = field(compare=False)
+
+
+def stored_trees(name: str, digest: str, files: Files) -> Trees:
+    """Read once for each digest, since reading takes far longer than scoring."""
+    return _read(_Source(name, digest, files))
+
+
+@lru_cache(maxsize=8)
+def _read(source: _Source) -> Trees:
+    content = source.files(source.name)
+    if hashlib.sha256(content).hexdigest() != source.digest:
+        raise SetupError(f"{source.name} is not the file that the model was made with")
+    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+        return Trees(**arrays)

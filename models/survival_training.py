@@ -1,0 +1,144 @@
+"""Training a survival recipe: the nested validation, the paper's split, and the forests that are deployed."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.model_selection import train_test_split
+
+from analysis.errors import Declined
+from analysis.threads import thread_pool
+from analysis.volume import Array
+from models.assembly import assemble
+from models.bundle import INTEGRATED, PERCENTILES, RADIOMICS, Bundle, Reference
+from models.cohort.cohort import Cohort
+from models.cohort.development import LEAST_EVENTS, Development
+from models.extras import from_extra
+from models.learning import nested, survival_forest
+from models.learning.filters import MOST_MISSING
+from models.learning.options import Options
+from models.learning.out_of_bag import PERMUTATIONS
+from models.learning.risk_groups import LEAST_IN_GROUP
+from models.learning.survival_forest import LEAST_PATIENTS, Forests, fit_forests, is_enough
+from models.predictors.survival import GROUPS, Forest
+from models.predictors.terms import Validation
+from models.prognosis import LEAST_AT_RISK, Prognoses, Scored
+from models.recipes.recipe import Progress, Recipe
+
+TEST_SHARE = 0.15
+
+
+@dataclass(frozen=True)
+class Trained:
+    """`split` is the paper's design: forests fitted to 85 %, on those patients and on the others."""
+
+    bundle: Bundle
+    data: Development
+    final: Forests
+    nested: Prognoses
+    split: tuple[Prognoses, Prognoses]
+    split_cut_offs: dict[str, tuple[float, float]]
+    external: Prognoses | None
+
+
+def train_survival(recipe: Recipe, data: Development, options: Options, progress: Progress) -> Trained:
+    from_extra("sksurv.ensemble")  # once, before the threads race to import it
+    cohort = data.table.cohort
+    _check_enough(cohort, "the development set has")
+    # scikit-learn warns of each fold that a rare class, such as the transplanted, does not reach.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        sets = nested.held_out_sets(cohort, options)
+    in_training = _papers_split(cohort, options.seed)
+    selections = [np.ones(len(cohort), bool), in_training, *(~held_out for _, held_out in sets)]
+    for rows in selections:
+        _check_enough(cohort.take(rows), f"of {len(cohort)} patients, holding some out for validation leaves")
+
+    fits = []
+    with thread_pool() as threads:
+        progress(0, len(selections))
+        for fitted in threads.map(
+            lambda rows: fit_forests(cohort.take(rows), recipe.clinical, options.seed), selections
+        ):
+            fits.append(fitted)
+            progress(len(fits), len(selections))
+    final, by_split, *by_fold = fits
+
+    folds = [_rated("", cohort.take(rows), fit) for (_, rows), fit in zip(sets, by_fold, strict=True)]
+    validation = Prognoses.pooled(nested.NAME, cohort, sets, folds)
+    # A forest that could not be validated is not deployed.
+    scored = {model: found for model, found in validation.scored().items() if model in final.grown}
+    final = Forests({model: final.grown[model] for model in scored}, final.domain)
+    percentiles = np.percentile(final.grown[RADIOMICS].out_of_bag, PERCENTILES)
+    bundle = assemble(
+        recipe,
+        data,
+        {model: _validated(final.grown[model].forest, found) for model, found in scored.items()},
+        Reference(percentiles=tuple(percentiles.tolist()), far_share=float(validation.far.mean())),
+        _choices(options, final),
+        final.files,
+    )
+    split = (
+        _rated("Training (apparent)", cohort.take(in_training), by_split),
+        _rated("Internal test", cohort.take(~in_training), by_split),
+    )
+    external = None if data.external is None else _rated("External test", data.external, final)
+    cut_offs = {model: forest.cut_offs for model, forest in by_split.predictors.items()}
+    return Trained(bundle, data, final, validation, split, cut_offs, external)
+
+
+def _check_enough(cohort: Cohort, what: str) -> None:
+    if not is_enough(cohort):
+        raise Declined(
+            f"three risk groups of at least {LEAST_IN_GROUP} need {LEAST_PATIENTS} patients and {LEAST_EVENTS} "
+            f"deaths in every fit, but {what} {len(cohort)} with {cohort.event.sum()} deaths"
+        )
+
+
+def _papers_split(cohort: Cohort, seed: int) -> Array:
+    rows, strata = np.arange(len(cohort)), cohort.event if (~cohort.event).sum() > 1 else None
+    return np.isin(rows, train_test_split(rows, test_size=TEST_SHARE, stratify=strata, random_state=seed)[0])
+
+
+def _rated(name: str, cohort: Cohort, fitted: Forests) -> Prognoses:
+    return Prognoses.of(name, cohort, fitted.predictors, fitted.files.__getitem__, fitted.domain)
+
+
+def _validated(forest: Forest, held_out: Scored) -> Forest:
+    validation = Validation(
+        metric="C-index",
+        auc=held_out.c_index.value,
+        auc_low=held_out.c_index.low,
+        auc_high=held_out.c_index.high,
+        patients=len(held_out.days),
+        how="nested cross-validation",
+    )
+    outlooks = tuple(map(held_out.outlook, range(len(GROUPS))))
+    return forest.model_copy(update={"validation": validation, "outlooks": outlooks})
+
+
+def _choices(options: Options, final: Forests) -> dict[str, str]:
+    forest = survival_forest
+    choices = {
+        "Outcome": "Time from the scan to death of any cause. Transplant and the end of follow-up censor.",
+        "Scans": "One for each patient: the earliest, or the first in the table.",
+        "Scaling": f"Inputs that are constant or missing in over {MOST_MISSING:.0%} are dropped. The rest are "
+        "clipped to their 1st and 99th percentile and z-scored, and a missing feature counts as the mean.",
+        "Pruning": f"Of two inputs with |r| above {forest.MOST_CORRELATION} the earlier stays: clinical ones "
+        "first, then the table's order.",
+        "Forest": f"{forest.TREES:,} log-rank trees on bootstrap samples; {forest.LEAST_TO_SPLIT} patients to split, "
+        f"{forest.LEAST_IN_LEAF} in a leaf, and the square root of the inputs tried at each split.",
+        "Selection": f"Inputs are ranked by the mean fall in the out-of-bag C-index over {PERMUTATIONS} shuffles. "
+        f"If there are over {forest.MOST_TERMS}, the forest is grown again on the top {forest.MOST_TERMS}.",
+        "Risk groups": f"Three of at least {LEAST_IN_GROUP} patients, on out-of-bag scores: the split with the "
+        "largest one-sided log-rank statistic that leaves room for another, then the best split of either side.",
+        "Survival quoted": "Kaplan-Meier estimates for the groups that patients got while held out, at times when "
+        f"at least {LEAST_AT_RISK} of the group were still followed.",
+        "Validation": f"{options.repeats} × {options.folds} stratified outer folds, with scaling, pruning, selection "
+        f"and cut-offs repeated inside each, and their scores pooled. Seed {options.seed}.",
+    }
+    if INTEGRATED in final.grown:
+        choices["Integrated model"] = (
+            f"The features and the clinical inputs known for at least {1 - MOST_MISSING:.0%}, fitted to the "
+            f"{len(final.grown[INTEGRATED].out_of_bag)} patients who have all of those."
+        )
+    return choices
