@@ -20,8 +20,8 @@ from models.statistics.kaplan_meier import Curve
 from models.statistics.timed_roc import auc_at
 
 AUC_YEARS, SURVIVAL_YEARS = (1, 2, 3, 4, 5), (1, 3, 5)
-# The tail of a Kaplan-Meier curve rests on too few patients to be quoted.
-LEAST_AT_RISK = 10
+# Survival is quoted for a time only if this many of a group would have been followed so long, had none died.
+LEAST_FOLLOWED = 10
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,10 @@ class Scored:
         days, died = self.of_group(group)
         alive = []
         for years in SURVIVAL_YEARS:
-            if (days >= (day := years * DAYS_PER["year"])).sum() >= LEAST_AT_RISK:
-                share, low, high = Curve.of(days, died).at(day).tolist()
+            if not (at_risk := (days > (day := years * DAYS_PER["year"])).sum()):
+                break
+            share, low, high = Curve.of(days, died).at(day).tolist()
+            if round(at_risk / share) >= LEAST_FOLLOWED:
                 alive.append(Alive(years=years, share=share, interval=None if np.isnan(low) else (low, high)))
         return Outlook(patients=len(days), alive=tuple(alive))
 
@@ -119,7 +121,8 @@ class Prognoses:
         if INTEGRATED not in self.score:
             return None
         rows, pairs = self._usable(INTEGRATED)
-        return pairs and pairs.difference(self.score[INTEGRATED][0, rows], self.score[RADIOMICS][0, rows])
+        both = self.score[INTEGRATED][0, rows], self.score[RADIOMICS][0, rows]
+        return pairs.difference(*both) if pairs else None
 
     def _usable(self, model: str) -> tuple[Array, Pairs | None]:
         rows = np.isfinite(self.score[model]).all(axis=0)

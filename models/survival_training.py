@@ -1,7 +1,8 @@
 """Training a survival recipe: the nested validation, the paper's split, and the forests that are deployed."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.model_selection import train_test_split
@@ -22,7 +23,7 @@ from models.learning.risk_groups import LEAST_IN_GROUP
 from models.learning.survival_forest import LEAST_PATIENTS, Forests, fit_forests, is_enough
 from models.predictors.survival import GROUPS, Forest
 from models.predictors.terms import Validation
-from models.prognosis import LEAST_AT_RISK, Prognoses, Scored
+from models.prognosis import LEAST_FOLLOWED, Prognoses, Scored
 from models.recipes.recipe import Progress, Recipe
 
 TEST_SHARE = 0.15
@@ -30,12 +31,13 @@ TEST_SHARE = 0.15
 
 @dataclass(frozen=True)
 class Trained:
-    """`split` is the paper's design: forests fitted to 85 %, on those patients and on the others."""
+    """`quoted` is `nested` with the deployed cut-offs. `split` is the paper's design: a fit to 85 %, on both sides."""
 
     bundle: Bundle
     data: Development
     final: Forests
     nested: Prognoses
+    quoted: Prognoses
     split: tuple[Prognoses, Prognoses]
     split_cut_offs: dict[str, tuple[float, float]]
     external: Prognoses | None
@@ -66,13 +68,13 @@ def train_survival(recipe: Recipe, data: Development, options: Options, progress
     folds = [_rated("", cohort.take(rows), fit) for (_, rows), fit in zip(sets, by_fold, strict=True)]
     validation = Prognoses.pooled(nested.NAME, cohort, sets, folds)
     # A forest that could not be validated is not deployed.
-    scored = {model: found for model, found in validation.scored().items() if model in final.grown}
-    final = Forests({model: final.grown[model] for model in scored}, final.domain)
+    final = Forests({m: final.grown[m] for m in validation.scored() if m in final.grown}, final.domain)
+    quoted = _with_deployed_groups(validation, final, sets, by_fold)
     percentiles = np.percentile(final.grown[RADIOMICS].out_of_bag, PERCENTILES)
     bundle = assemble(
         recipe,
         data,
-        {model: _validated(final.grown[model].forest, found) for model, found in scored.items()},
+        {model: _validated(final.grown[model].forest, found) for model, found in quoted.scored().items()},
         Reference(percentiles=tuple(percentiles.tolist()), far_share=float(validation.far.mean())),
         _choices(options, final),
         final.files,
@@ -83,7 +85,7 @@ def train_survival(recipe: Recipe, data: Development, options: Options, progress
     )
     external = None if data.external is None else _rated("External test", data.external, final)
     cut_offs = {model: forest.cut_offs for model, forest in by_split.predictors.items()}
-    return Trained(bundle, data, final, validation, split, cut_offs, external)
+    return Trained(bundle, data, final, validation, quoted, split, cut_offs, external)
 
 
 def _check_enough(cohort: Cohort, what: str) -> None:
@@ -101,6 +103,23 @@ def _papers_split(cohort: Cohort, seed: int) -> Array:
 
 def _rated(name: str, cohort: Cohort, fitted: Forests) -> Prognoses:
     return Prognoses.of(name, cohort, fitted.predictors, fitted.files.__getitem__, fitted.domain)
+
+
+def _with_deployed_groups(
+    validation: Prognoses, final: Forests, sets: Sequence[tuple[int, Array]], by_fold: Sequence[Forests]
+) -> Prognoses:
+    """Cut-offs move much from fold to fold, so the folds' own groups are not those that the node will name.
+
+    A score grows with the number of deaths in training, so each fold's is first brought to the deployed scale.
+    """
+    group = {}
+    for model, deployed in final.grown.items():
+        score = validation.score[model].copy()
+        for place, fit in zip(sets, by_fold, strict=True):
+            score[place] *= deployed.out_of_bag.mean() / fit.grown[model].out_of_bag.mean()
+        group[model] = np.digitize(score, deployed.forest.cut_offs)
+    scores = {model: validation.score[model] for model in group}
+    return replace(validation, name="Held-out scores at the deployed cut-offs", score=scores, group=group)
 
 
 def _validated(forest: Forest, held_out: Scored) -> Forest:
@@ -131,8 +150,8 @@ def _choices(options: Options, final: Forests) -> dict[str, str]:
         f"If there are over {forest.MOST_TERMS}, the forest is grown again on the top {forest.MOST_TERMS}.",
         "Risk groups": f"Three of at least {LEAST_IN_GROUP} patients, on out-of-bag scores: the split with the "
         "largest one-sided log-rank statistic that leaves room for another, then the best split of either side.",
-        "Survival quoted": "Kaplan-Meier estimates for the groups that patients got while held out, at times when "
-        f"at least {LEAST_AT_RISK} of the group were still followed.",
+        "Survival quoted": "Kaplan-Meier estimates for held-out scores, rescaled and grouped by the deployed "
+        f"cut-offs, at times to which at least {LEAST_FOLLOWED} of the group would have been followed.",
         "Validation": f"{options.repeats} × {options.folds} stratified outer folds, with scaling, pruning, selection "
         f"and cut-offs repeated inside each, and their scores pooled. Seed {options.seed}.",
     }

@@ -33,7 +33,9 @@ class Outlook(Plain):
 
     def sentences(self) -> list[str]:
         if not self.alive:
-            return ["Too few patients of this group were followed for long enough to state their survival."]
+            return [
+                "Too few held-out patients of this group were followed for a year to state their survival."
+            ]
         return [
             f"Among {self.patients} held-out patients of this group, survival at {one.time} was {one.share:.0%}"
             + (" (95% interval {:.0%} to {:.0%}).".format(*one.interval) if one.interval else ".")

@@ -47,7 +47,7 @@ def _of_set(prognoses: Prognoses) -> dict[str, Any]:
 
 def _of_model(found: Scored) -> dict[str, Any]:
     def plain(one: Estimate | None) -> dict[str, float] | None:
-        return one and {"value": one.value, "low": one.low, "high": one.high}
+        return {"value": one.value, "low": one.low, "high": one.high} if one else None
 
     return {
         "patients": len(found.days),

@@ -18,10 +18,15 @@ from models.report.words import interval, p_value
 from models.survival_training import Trained
 
 STEPS = ("Candidates", "Varying and mostly known", "After pruning by correlation", "In the model")
+QUOTED = (
+    "Above, each fold made its own cut-offs. The node has one pair for each model, so the survival that it gives with "
+    "a risk group is from the same held-out scores under those. They were chosen on these patients, which sets the "
+    "groups a little further apart than they will be."
+)
 
 
 def training_page(trained: Trained) -> Page:
-    bundle, data, nested = trained.bundle, trained.data, trained.nested
+    bundle, data, nested, quoted = trained.bundle, trained.data, trained.nested, trained.quoted
     cohorts = {"Development": nested.cohort}
     external: Blocks = [
         "There is no external test set. When you have one, use the command hepanode model evaluate."
@@ -32,7 +37,7 @@ def training_page(trained: Trained) -> Page:
             f"The deployed models on {data.external_name}, never trained on.",
             tables.baseline("The development and external sets.", cohorts, bundle.about.clinical),
             *_judged(trained.external),
-            tables.between_sets(nested, trained.external),
+            tables.between_sets(trained.quoted, trained.external),
         ]
     methods = Grid(
         "Each decision, as stored in the model.", ("Step", "What was done"), list(bundle.choices.items())
@@ -48,6 +53,7 @@ def training_page(trained: Trained) -> Page:
             Section("Participants", _participants(bundle, data.table, cohorts)),
             Section("Model development", _development(trained)),
             Section("Performance", _judged(nested)),
+            Section("What the node will quote", [QUOTED, tables.groups(quoted.name, quoted.scored())]),
             Section("External test", external),
             Section("The paper's 85:15 split", _split(trained)),
             Section("Use and limits", _limits(nested)),

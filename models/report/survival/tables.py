@@ -13,7 +13,7 @@ from models.cohort.follow_up import DAYS_PER
 from models.cohort.outcome import Fate
 from models.feature_names import in_words
 from models.predictors.survival import GROUPS, Alive
-from models.prognosis import AUC_YEARS, LEAST_AT_RISK, SURVIVAL_YEARS, Prognoses, Scored
+from models.prognosis import AUC_YEARS, LEAST_FOLLOWED, SURVIVAL_YEARS, Prognoses, Scored
 from models.report import tables
 from models.report.blocks import Grid
 from models.report.words import interval, p_value
@@ -74,11 +74,11 @@ def groups(name: str, models: Mapping[str, Scored]) -> Grid:
         for group, label in enumerate(GROUPS):
             days, died = scored.of_group(group)
             alive = {one.years: _share(one) for one in scored.outlook(group).alive}
-            cells = [_median(days, died), *(alive.get(years, "too few") for years in SURVIVAL_YEARS)]
+            cells = [_median(days, died), *(alive.get(years, "not known") for years in SURVIVAL_YEARS)]
             rows.append([model.capitalize(), label, f"{len(days)} ({died.sum()})", *cells])
     return Grid(
-        f"{name}. Kaplan-Meier survival by risk group, with 95% intervals. Too few: under {LEAST_AT_RISK} were "
-        "still alive and followed.",
+        f"{name}. Kaplan-Meier survival by risk group, with 95% intervals. Not known: nobody was still at "
+        f"risk, or under {LEAST_FOLLOWED} would have been followed so long.",
         (
             "Model",
             "Group",
