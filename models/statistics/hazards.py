@@ -41,7 +41,8 @@ def log_hazard_ratios(days: Array, died: Array, columns: Array) -> list[Estimate
         return None
     with warnings.catch_warnings(action="ignore"):
         try:
-            fit = PHReg(days, columns.astype(float), died, ties="efron").fit()
+            # The default, Newton's method with full steps, overshoots a large ratio and never returns.
+            fit = PHReg(days, columns.astype(float), died, ties="efron").fit(method="bfgs", gtol=1e-8)
         except np.linalg.LinAlgError:
             return None
         if not (fit.bse < MOST_ERROR).all():

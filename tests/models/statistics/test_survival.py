@@ -23,6 +23,7 @@ say("log_rank", pchisq(survdiff(y ~ group, d)$chisq, 2, lower.tail = FALSE))
 say("scan", sapply(c(10, 60, 100), function(k) survdiff(y ~ I(seq_along(days) > k), d)$chisq))
 cox <- coxph(y ~ score + factor(group), d)
 say("cox", coef(cox), diag(vcov(cox)))
+say("strong", coef(coxph(Surv(ifelse(seq_along(days) > 110, days / 9, days), died) ~ I(seq_along(days) > 110), d)))
 curve <- survfit(y ~ 1, conf.type = "log-log"); at <- summary(curve, times = c(1, 4, 7.5, 15))
 say("curve", at$surv, at$lower, at$upper)
 say("median", unlist(quantile(curve, 0.5)))
@@ -59,6 +60,12 @@ def test_log_rank_for_three_groups_and_for_every_split(r):
 def test_cox_hazard_ratios(r):
     found = log_hazard_ratios(DAYS, DIED, np.column_stack([SCORE, GROUP == 1, GROUP == 2]))
     assert [one.value for one in found] + [one.variance for one in found] == r["cox"]
+
+
+def test_a_large_hazard_ratio_of_a_small_group(r):
+    few = np.arange(120) >= 110
+    (found,) = log_hazard_ratios(np.where(few, DAYS / 9, DAYS), DIED, few[:, None])
+    assert [found.value] == r["strong"]
 
 
 def test_kaplan_meier_with_its_band_and_median(r):
