@@ -100,6 +100,7 @@ def test_diagnoses_say_yes_and_only_an_obx_says_no(node):
     node.send(flags_adt(), message("ADT^A08", "DG1|1||k7682" + "|" * 18 + "D"))
     assert node.shown() == {
         "cirrhosis": "yes",
+        "chronic_liver_disease": "yes",
         "ascites": "yes",
         "peritonitis": "no",
         "variceal_bleeding": "no",
