@@ -7,9 +7,10 @@ from analysis.regions.names import Region
 from models.clinical.facts import FACTS
 from models.recipes import RECIPES
 
+LEARNED = re.compile(r"liver\.resnet18_[0-9a-f]+_(\d+)")
 PLAIN_WORDS = {
-    "original_firstorder_Mean": "mean attenuation",
-    "original_firstorder_Median": "median attenuation",
+    "original_firstorder_Mean": "mean {}",
+    "original_firstorder_Median": "median {}",
     "original_shape_MeshVolume": "volume",
     "original_shape_VoxelVolume": "volume (voxel count)",
 }
@@ -33,24 +34,26 @@ def region_of(feature: str) -> Region:
 
 def in_words(feature: str) -> str:
     """For example 'Spleen volume', or 'Liver texture (LLH GLCM joint entropy)'."""
+    if learned := LEARNED.fullmatch(feature):
+        return f"{region_of(feature).words.capitalize()} appearance (network output {int(learned[1])})"
     if known_feature(feature) != feature:
         words = FACTS[feature].words if feature in FACTS else feature
         return words[:1].upper() + words[1:] if feature in (*FACTS, "age", "male") else words
     _, *phase, name = feature.split(".")
-    return _described(region_of(feature).words.capitalize(), name) + "".join(
-        f", {one} phase" for one in phase
-    )
+    # A name with a phase may be of CT or of MR.
+    words = _described(region_of(feature).words.capitalize(), name, "intensity" if phase else "attenuation")
+    return words + "".join(f", {one} phase" for one in phase)
 
 
-def _described(organ: str, name: str) -> str:
+def _described(organ: str, name: str, value: str) -> str:
     if name in PLAIN_WORDS:
-        return f"{organ} {PLAIN_WORDS[name]}"
+        return f"{organ} {PLAIN_WORDS[name].format(value)}"
     image, family, measure = name.split("_")
     words = " ".join(
         w.lower() if w[1:].islower() else w for w in re.findall(r"[A-Z][a-z]+|\dD|\d+|[A-Z]+", measure)
     )
     if image == "original" and family in ("shape", "firstorder"):
-        return f"{organ} {'shape' if family == 'shape' else 'attenuation'} ({words})"
+        return f"{organ} {'shape' if family == 'shape' else value} ({words})"
     details = [_filter(image), "" if family == "firstorder" else family.upper(), words]
     return f"{organ} texture ({' '.join(filter(None, details))})"
 

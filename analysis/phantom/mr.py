@@ -20,6 +20,9 @@ T1_CONTRAST = {
     Label.INFERIOR_VENA_CAVA: -30,
     Label.PORTAL_VEIN_AND_SPLENIC_VEIN: -30,
 }
+# Gadolinium brightens blood more than tissue, and levels off. What that adds, by the blood's attenuation:
+BLOOD = (Label.AORTA, Label.INFERIOR_VENA_CAVA, Label.PORTAL_VEIN_AND_SPLENIC_VEIN)
+BLOOD_GAIN_OF_HU = {55: 0, 100: 150, 170: 170, 320: 60}
 SOFT_TISSUE_BELOW_HU = 110
 BONE_SIGNAL = 90.0
 COIL_UNEVENNESS = 0.06
@@ -54,7 +57,8 @@ def _signal(hu: Array, labels: Array) -> Array:
     signal = np.interp(hu, list(SIGNAL_OF_HU), list(SIGNAL_OF_HU.values())).astype(np.float32)
     contrast = np.zeros(256, np.float32)
     contrast[list(T1_CONTRAST)] = list(T1_CONTRAST.values())
-    signal += ndimage.gaussian_filter(contrast[labels], 0.4)
+    gain = np.interp(hu, list(BLOOD_GAIN_OF_HU), list(BLOOD_GAIN_OF_HU.values())) * np.isin(labels, BLOOD)
+    signal += ndimage.gaussian_filter(contrast[labels] + gain, 0.4)
     # Bone is dense but gives little signal, and so do the voxels that it only grazes.
     bone = (labels >= Label.RIB_LEFT_1) | ((labels > Label.COLON) & (labels < Label.HEART))
     rim = ndimage.binary_dilation(bone) & (labels == 0) & (hu > SOFT_TISSUE_BELOW_HU)
