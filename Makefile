@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
-PYTEST := scripts/loopback-only $(BIN)/pytest --numprocesses 2 --dist loadfile
+PYTEST := HF_HUB_OFFLINE=1 scripts/loopback-only $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 .PHONY: demo test test-slow test-long lint bench
 
@@ -12,11 +12,11 @@ test: .venv/.dev
 	$(PYTEST)
 
 # The tests that take minutes, most of them on real scans.
-test-slow: .venv/.dev
+test-slow: .venv/.resnet
 	$(PYTEST) -m slow
 
 # The whole-cohort and fault runs, which take too long for CI.
-test-long: .venv/.dev
+test-long: .venv/.resnet
 	$(PYTEST) -m long
 
 lint: .venv/.dev
@@ -38,4 +38,9 @@ bench: .venv/.dev
 .venv/.dev: .venv/.product
 	$(PIP) --editable '.[dev]' setuptools wheel versioneer six
 	$(PIP) --no-build-isolation pyradiomics
+	touch $@
+
+# The tests run without a network, and find the ImageNet weights in the model hub's cache.
+.venv/.resnet: .venv/.dev
+	$(BIN)/hf download --quiet timm/resnet18.a1_in1k model.safetensors
 	touch $@

@@ -1,5 +1,7 @@
 """Each public scan gets the outcome that its README gives."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from pydicom import dcmread
@@ -8,10 +10,12 @@ from pydicom.uid import JPEGLSLossless
 from analysis.images import read_ct
 from analysis.orientation import Turn
 from dicom_node.config import Config, Report, Segmentation
+from dicom_node.demo import WEIGHTS
 from dicom_node.pipeline import load_networks
 from models.coefficients import import_model
 from tests.shared import shared
 from tests.support import outside
+from tests.support.further import FIBROSIS, HCC, MEAN, PANCREATITIS, answers, model
 from tests.support.reports import segment_points
 from tests.support.scans import answer, saved, slices_of, stored_otherwise
 
@@ -22,11 +26,11 @@ pytestmark = pytest.mark.slow
 def analyse(tmp_path_factory):
     weights = Segmentation(weights=shared("standin-weights"))
     config = Config(data_dir="unused", segmentation=weights, report=Report(standard_title=True))
-    networks, model = load_networks(config), import_model(shared("test-model.csv"), None)
+    networks, he = load_networks(config), import_model(shared("test-model.csv"), None)
 
-    def analyse(folder):
+    def analyse(folder, **options):
         out = tmp_path_factory.mktemp("result")
-        return answer(folder, out, outliner=networks, models=[model], config=config), out
+        return answer(folder, out, **{"outliner": networks, "models": [he], "config": config} | options), out
 
     return analyse
 
@@ -73,10 +77,32 @@ def test_the_same_scan_stored_otherwise(analyse, noncontrast, tmp_path, store):
         np.testing.assert_allclose(*points, atol=1e-3)
 
 
-def test_of_three_untagged_phases_the_unenhanced_one_is_chosen(analyse):
-    chosen, *others = analyse(shared("data/ct-three-phase"))[0].series
-    assert (chosen.description, chosen.reason) == ("PRE LIVER", None)
-    assert ["contrast-enhanced" in other.reason for other in others] == [True, True]
+def test_three_phases_without_descriptions_serve_each_model_that_needs_them(analyse, tmp_path):
+    slices = [dcmread(path) for path in shared("data/ct-three-phase").rglob("*.dcm")]
+    folders = {one.SeriesInstanceUID: Path(one.filename).parent.name for one in slices}
+    for one in slices:
+        one.SeriesDescription = ""
+    models = [model("he", f"spleen.{MEAN}"), FIBROSIS, PANCREATITIS]
+    outcome, out = analyse(
+        saved(slices, tmp_path), models=models, vouched={one.recipe: "the test" for one in models}
+    )
+    assert answers(outcome.result) == dict.fromkeys(("he", "fibrosis", "pancreatitis"), "scored")
+    assert {folders[note.uid]: note.use for note in outcome.series} == {
+        "pre": "the most suitable unenhanced series of the abdomen",
+        "arterial": "the arterial phase",
+        "venous": "the portal phase",
+    }
+    plain, arterial, portal = outcome.result.features[FIBROSIS.name].values()
+    assert 35 < plain < arterial < portal - 30
+    assert [outside.dciodvfy(path) for path in out.glob("*.dcm")] == [[]] * 5
+
+
+def test_the_mr_is_declined_for_lacking_phases(analyse):
+    networks = load_networks(Config(data_dir="unused", segmentation=Segmentation(weights=WEIGHTS)))
+    options = {"outliner": networks, "models": [HCC], "vouched": {HCC.recipe: "the test"}}
+    outcome, out = analyse(shared("data/mr-liver"), **options)
+    assert answers(outcome.result)[HCC.recipe].startswith("the study lacks the unenhanced")
+    assert [outside.dciodvfy(path) for path in out.glob("*.dcm")] == [[]]
 
 
 def test_a_scan_that_cuts_the_liver_gets_no_probability(analyse, tmp_path):

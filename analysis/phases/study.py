@@ -71,9 +71,9 @@ class PhasedStudy:
             doubts = [
                 f"series {s.number or '?'}: {why}" for s, why in self.passed_over.items() if _could_be_it(why)
             ]
-            raise PhasesMissing(
-                f"the study lacks the {' and the '.join(missing)} phase ({'; '.join([found, *doubts[:3]])})"
-            )
+            named = " and ".join(filter(None, (", ".join(missing[:-1]), missing[-1]))) + " phase"
+            named += "s" * (len(missing) > 1)
+            raise PhasesMissing(f"the study lacks the {named} ({'; '.join([found, *doubts[:3]])})")
 
     def scan(self, phase: Phase) -> Scan:
         if phase not in self._scans:

@@ -30,8 +30,9 @@ def draw_summary(result: Result, views: Mapping[str, Image.Image]) -> Image.Imag
 
     column = Pen(draw, MARGIN, MARGIN + COLUMN, top + MARGIN)
     for risk in result.risks:
+        if risk is not result.risks[0]:
+            column.rule()
         _risk(column, risk, size=110 if len(result.risks) == 1 else 64)
-        column.rule()
     if result.failure:
         column.right, views_end = WIDTH - MARGIN, 0
         column.write("The earlier result no longer holds", 56, AMBER, bold=True, after=12)
@@ -46,12 +47,14 @@ def draw_summary(result: Result, views: Mapping[str, Image.Image]) -> Image.Imag
                 beside.y += picture.height + 10
             else:
                 beside.write("The outlines have not changed; see the earlier summary.", 21, GREY)
-            _volumes(column if exam.name == ORGANS and len(result.risks) == 1 else beside, result, exam)
+            if on_the_left := exam.name == ORGANS and len(result.risks) == 1:
+                column.rule()
+            _volumes(column if on_the_left else beside, result, exam)
         if result.chart.scores:
             _scores(beside, result)
         views_end = beside.y
 
-    foot = Pen(draw, MARGIN, WIDTH - MARGIN, max(column.y, views_end))
+    foot = Pen(draw, MARGIN, WIDTH - MARGIN, max(column.y + 8, views_end))
     foot.rule()
     if change := clinical_wording.change(result):
         foot.write(change, 21, after=8)

@@ -139,7 +139,7 @@ def _about(findings: Findings) -> list[str]:
         lines.append(f"Attenuation may be raised by contrast ({findings.contrast.evidence}).")
     if findings.stand_in:
         lines.append(
-            f"The {findings.stand_in.words} is an automatic approximation of a region that its study drew by hand."
+            f"The {findings.stand_in.words} is an automatic approximation; in the published method it is drawn by hand."
         )
     return lines
 

@@ -5,7 +5,6 @@ import pytest
 import SimpleITK as sitk
 from pydicom import dcmread
 
-from analysis.findings import Method
 from analysis.phases.names import Phase
 from analysis.regions.names import Region
 from analysis.segmentation.weights import ORGANS, SCOUT
@@ -15,31 +14,14 @@ from dicom_node.service.dispatcher import Dispatcher
 from dicom_node.store.overview import show_job
 from dicom_node.store.shelf import Shelf
 from dicom_node.store.store import open_store
-from models.predictors.logistic import Predictor
-from models.predictors.terms import Term
 from tests.support import outside
 from tests.support.bench import MODEL, Bench
 from tests.support.clinical import WOMAN, message
+from tests.support.further import FIBROSIS, HCC, MEAN, PANCREATITIS, THREE, answers, model
 from tests.support.node import write_config
 from tests.support.phases import flat, phased_study
 from tests.support.reports import edited, segment_points, words
 from tests.support.scans import answer, phantom, saved
-
-THREE = (Phase.UNENHANCED, Phase.ARTERIAL, Phase.PORTAL)
-MEAN = "original_firstorder_Mean"
-
-
-def model(recipe, *features, criteria=(), **method):
-    terms = tuple(Term(feature=feature, mean=0, scale=1, coefficient=0.001) for feature in features)
-    changes = {"recipe": recipe, "criteria": criteria, "integrated": None, "method": Method(**method)}
-    return MODEL.model_copy(update=changes | {"radiomics": Predictor(intercept=0, terms=terms)})
-
-
-FIBROSIS = model(
-    "fibrosis", *(f"right_lobe_slice.{phase}.{MEAN}" for phase in THREE), criteria=("chronic liver disease",)
-)
-PANCREATITIS = model("pancreatitis", f"pancreas.{MEAN}", "peripancreatic_region.logarithm_glrlm_RunEntropy")
-HCC = model("hcc-survival", f"liver.portal.{MEAN}")
 
 
 @pytest.fixture
@@ -56,10 +38,6 @@ def work_off(bench, seconds=31):
     while job := bench.store.studies.claim():
         Dispatcher(bench.store, bench).handle(job)
     return bench.settle(seconds=0)
-
-
-def answers(result):
-    return {risk.recipe: risk.withheld[0] if risk.withheld else "scored" for risk in result.risks}
 
 
 def test_each_confirmed_model_runs_and_each_series_is_segmented_once(bench):
@@ -106,7 +84,7 @@ def test_a_missing_phase_is_waited_for_then_named_and_still_taken_when_it_comes(
     assert answers(bench.scan(flat(study, Phase.UNENHANCED), ("fibrosis",))).keys() == {"he"}
     assert work_off(bench, 500).version == 1
     lacking = answers(work_off(bench, 100))["fibrosis"]
-    assert lacking == "the study lacks the arterial and the portal phase (found: unenhanced)"
+    assert lacking == "the study lacks the arterial and portal phases (found: unenhanced)"
     assert answers(bench.scan(flat(study, Phase.ARTERIAL, Phase.PORTAL)))["fibrosis"] == "scored"
 
 
