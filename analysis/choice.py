@@ -98,7 +98,7 @@ def _examine(
         return damaged(series, header, str(damage))
 
     acquisition = describe_acquisition(scan.stack)
-    corrections = Corrections.of(corrected, header, scan.volume)
+    corrections = Corrections.of(corrected, scan)
     digest = digest_of(header, f"{acquisition!r} {candidate.agent_in_header}", scan.volume)
     if earlier and (digest, corrections.digest) == (earlier.digest, earlier.corrections):
         return Answered(series, earlier.findings, corrections)

@@ -16,6 +16,7 @@ from analysis.regions.derive import NEAR_LIVER
 from analysis.regions.measure import measure_regions
 from analysis.regions.names import Region
 from analysis.series.files import Instance, declining, read_instance, text
+from analysis.series.scan import Scan
 from analysis.supplied import check_drawn_on, is_drawn_on, read_segments, segment_name
 from analysis.volume import Array, Volume
 
@@ -64,6 +65,15 @@ def _is_correction(instance: Instance) -> bool:
     return any(name in BY_NAME and (from_ours or kind != "AUTOMATIC") for name, kind in kinds.items())
 
 
+def _source_images(seg: Dataset) -> set[str]:
+    listed = (
+        one
+        for series in seg.get("ReferencedSeriesSequence", [])
+        for one in series.get("ReferencedInstanceSequence", [])
+    )
+    return {text(one, "ReferencedSOPInstanceUID") for one in (*listed, *seg.get("SourceImageSequence", []))}
+
+
 @dataclass(frozen=True)
 class Corrections:
     """One series' corrections on its grid. `refusal` says why the latest that could not be used was not."""
@@ -75,16 +85,18 @@ class Corrections:
 
     @classmethod
     def of(
-        cls,
-        found: Sequence[Instance],
-        header: Dataset,
-        image: Volume,
-        protocol: Protocol = UNENHANCED_ABDOMEN,
+        cls, found: Sequence[Instance], scan: Scan, protocol: Protocol = UNENHANCED_ABDOMEN
     ) -> "Corrections":
-        whole = cls()
+        """The phases of a study share a frame of reference, and may share a series, so the images decide."""
+        whole, header = cls(), scan.stack.header
+        own = {text(frame.instance.header, "SOPInstanceUID") for frame in scan.stack.frames}
         for one in (one for one in found if is_drawn_on(one.header, text(header, "SeriesInstanceUID"))):
+            if (named := _source_images(one.header)) and named.isdisjoint(own):
+                continue
             try:
-                part = cls._from_seg(one, header, image, protocol)
+                part = cls._from_seg(one, header, scan.volume, protocol)
+                if part.regions and not (named or one.header.get("ReferencedSeriesSequence")):
+                    raise Declined("the file does not say which images it was drawn on")
             except Declined as reason:
                 whole = replace(whole, refusal=str(reason))
                 continue
@@ -96,8 +108,16 @@ class Corrections:
     @classmethod
     def supplied(cls, path: Path, header: Dataset, image: Volume, protocol: Protocol) -> "Corrections":
         """From a SEG or a label image that the operator names. Raises Declined if that cannot be used."""
-        if seg := read_instance(path):
-            return cls._from_seg(seg, header, image, protocol)
+        seg = read_instance(path)
+        found = (
+            cls._from_seg(seg, header, image, protocol) if seg else cls._from_labels(path, image, protocol)
+        )
+        if not found.regions:
+            raise Declined(f"the masks hold no {' or '.join(region.words for region in protocol.regions)}")
+        return found
+
+    @classmethod
+    def _from_labels(cls, path: Path, image: Volume, protocol: Protocol) -> "Corrections":
         labels, _ = read_labels(path)
         numbers = np.zeros(labels.array.shape, np.uint8)
         held = [r for r in protocol.regions if r in LABEL_IDS and (labels.array == LABEL_IDS[r]).any()]

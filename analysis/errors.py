@@ -9,6 +9,10 @@ class Declined(HepanodeError):
     """The input cannot give a trustworthy answer, and trying again will not change that."""
 
 
+class Irrelevant(Declined):
+    """A series of another kind or body part altogether, which nobody would expect to be analysed."""
+
+
 class TryLater(HepanodeError):
     """A peer or a resource is unavailable for now."""
 

@@ -10,7 +10,7 @@ from analysis.corrections import corrections_among
 from analysis.errors import Declined
 from analysis.findings import Method
 from analysis.outliners import Outliner
-from analysis.phases.study import PhasesMissing
+from analysis.phases.study import NoAbdomen, OnlyUnenhanced, PhasesMissing
 from analysis.protocol import UNENHANCED_ABDOMEN
 from analysis.series.files import IMAGE_CLASSES, Instance, Series, find_series, read_instance, text
 from analysis.series.grouping import one_patient
@@ -58,10 +58,13 @@ def _answer(request: Request, config: Config, outliner: Outliner, now: datetime,
     models += [
         m for m in considered if any(text(h, "Modality") == m.about.protocol.modality for h in headers)
     ]
-    analysis = analyse(
-        study, config, outliner, _orders(request, models), request.patient_id, corrected, watch
-    )
-    awaited = _set_aside_awaited(analysis, request)
+    orders = _orders(request, models)
+    given_up = [name for name in orders if request.organs_only and name != ORGANS]
+    tried = {name: order for name, order in orders.items() if name not in given_up}
+    analysis = analyse(study, config, outliner, tried, request.patient_id, corrected, watch)
+    analysis.refusals |= dict.fromkeys(given_up, Declined("its analysis failed; the node's log says how"))
+    reasons = "; ".join(dict.fromkeys(map(str, analysis.refusals.values())))
+    awaited = _set_aside_lacking_phases(analysis, request)
     outcome = Outcome(
         series_notes(analysis),
         considered=tuple(model.recipe for model in considered if model.recipe not in awaited),
@@ -69,8 +72,7 @@ def _answer(request: Request, config: Config, outliner: Outliner, now: datetime,
     )
     drafted = draft_result(request, analysis, models, outliner, now)
     if drafted is None:
-        why = "the other phases may yet come" if awaited else str(analysis.refusals[ORGANS])
-        return replace(outcome, declined=why)
+        return replace(outcome, declined="the other phases may yet come" if awaited else reasons)
 
     measured, source = drafted
     header = source.header
@@ -125,12 +127,19 @@ def _orders(request: Request, models: Sequence[Bundle]) -> dict[str, Order]:
     }
 
 
-def _set_aside_awaited(analysis: Analysis, request: Request) -> list[str]:
-    """While phases may still come, a model that lacks one is left out, and holds back nothing else."""
+def _set_aside_lacking_phases(analysis: Analysis, request: Request) -> list[str]:
+    """Leave out the models that the study was never meant for, and return those whose phases may yet come."""
     had = {risk.recipe for risk in request.previous.risks} if request.previous else set()
-    missing = (name for name, why in analysis.refusals.items() if isinstance(why, PhasesMissing))
-    awaited = [name for name in missing if request.may_wait and name not in had]
-    for name in awaited:
+    lacking = {
+        n: why for n, why in analysis.refusals.items() if isinstance(why, PhasesMissing) and n not in had
+    }
+    beside_the_point = [
+        name
+        for name, why in lacking.items()
+        if isinstance(why, NoAbdomen) or (isinstance(why, OnlyUnenhanced) and name not in request.indications)
+    ]
+    awaited = [name for name in lacking if request.may_wait and name not in beside_the_point]
+    for name in (*beside_the_point, *awaited):
         del analysis.refusals[name]
     return awaited
 

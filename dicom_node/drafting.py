@@ -1,9 +1,11 @@
 """From an analysis, and what still stands of the result before, to a result that has yet to be scored."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 
 from analysis.choice import damaged
+from analysis.errors import Declined
 from analysis.findings import SUPPLIED, Origin
 from analysis.outliners import NetworkOutliner, Outliner
 from analysis.phases.stacked import liver_slices
@@ -77,7 +79,7 @@ def draft_result(
         other_series=tuple(note for note in notes if (note.uid, note.reason) != (first.uid, first.reason)),
         failure=damage.reason if damage and not exams else None,
         exams=ordered,
-        obstacles=obstacles,
+        obstacles={} if damage and not exams else dict(sorted(obstacles.items())),
         risks=tuple(
             r
             for r in previous.risks
@@ -86,7 +88,7 @@ def draft_result(
         if previous
         else (),
         unapplied=next(filter(None, refusals), None),
-        features=features,
+        features=dict(sorted(features.items())),
     )
     return result, source
 
@@ -134,7 +136,8 @@ def _features(model: Bundle, analysis: Analysis, examined: Examined) -> dict[str
     measured = analysis.features[exam_name(model.about)][model.method]
     features = {name: measured[name] for name in model.features if name in measured}
     for rater in (rater for rater in model.raters if rater.learned):
-        features |= rater.look(liver_slices(examined), model.file)
+        with suppress(Declined):  # the score is then withheld, for lack of them
+            features |= rater.look(liver_slices(examined), model.file)
     return features
 
 

@@ -12,7 +12,7 @@ from analysis.errors import Declined
 from analysis.findings import Method
 from analysis.outliners import NetworkOutliner, Outliner
 from analysis.phases.examination import examine
-from analysis.phases.names import Modality
+from analysis.phases.names import Modality, Phase
 from analysis.phases.study import PhasedStudy
 from analysis.protocol import UNENHANCED_ABDOMEN, Protocol
 from analysis.regions.features import examined_features
@@ -90,16 +90,18 @@ def analyse(
                 verdict = _unenhanced(study, config, outliner, order, corrected, watch, analysis)
             else:
                 verdict = _with_contrast(phased(order.protocol.modality), order, corrected, watch, analysis)
+            if isinstance(verdict, Examined):
+                analysis.features[name] = {
+                    method: examined_features(
+                        verdict, verdict.regions, names, method, config.radiomics.engine
+                    )
+                    for method, names in order.wanted.items()
+                }
+                watch.lap(Step.MEASURING)
         except Declined as refusal:
             analysis.refusals[name] = refusal
-            continue
-        analysis.verdicts[name] = verdict
-        if isinstance(verdict, Examined):
-            analysis.features[name] = {
-                method: examined_features(verdict, verdict.regions, names, method, config.radiomics.engine)
-                for method, names in order.wanted.items()
-            }
-            watch.lap(Step.MEASURING)
+        else:
+            analysis.verdicts[name] = verdict
     return analysis
 
 
@@ -126,11 +128,17 @@ def _with_contrast(
     study: PhasedStudy, order: Order, corrected: Sequence[Instance], watch: Stopwatch, analysis: Analysis
 ) -> Verdict:
     needed = order.protocol.phases
-    for phase, (candidate, told) in study.phases.items():
-        analysis.passed_over[candidate.series] = (
-            f"it is the {phase} phase ({told.evidence}), which gave no result"
-        )
-    analysis.passed_over |= study.passed_over
+    unused = {
+        candidate.series: f"it is the {phase} phase ({told.evidence}), which gave no result"
+        for phase, (candidate, told) in study.phases.items()
+    }
+    # The organs' reason stands where it is the only word on an unenhanced series.
+    plain = study.phases[Phase.UNENHANCED][0].series if Phase.UNENHANCED in study.phases else None
+    analysis.passed_over |= {
+        series: why
+        for series, why in (unused | study.passed_over).items()
+        if not (series == plain and series in analysis.passed_over)
+    }
     verdict = examine(study, order.protocol, order.earlier, corrected, order.drawn, watch)
     for phase in needed:
         analysis.uses.setdefault(study.phases[phase][0].series, f"the {phase} phase")

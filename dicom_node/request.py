@@ -25,6 +25,7 @@ class Request:
     `kept` is the folder of the node's previous result, and `to_keep` that the node will store this one.
     `standing` are the models that made that result. With `may_wait`, phases that are missing may yet come.
     `drawn` is a file of masks for the regions that a model's paper drew by hand.
+    `organs_only` gives up on the further models, so that a fault of theirs cannot cost the organs' result.
     """
 
     images: Path
@@ -41,6 +42,7 @@ class Request:
     standing: tuple[Bundle, ...] = ()
     may_wait: bool = False
     drawn: Path | None = None
+    organs_only: bool = False
 
     def run(self, config: Config, outliner: "Outliner") -> "Outcome":
         # Imported here, so that the node's own process never loads the image libraries.

@@ -65,6 +65,8 @@ def score(
     values = {**features, **clinical}
     if imputed := sorted({region_of(term.feature).words for term in imaging if term.feature not in values}):
         notes.append(f"Not found or not measurable, so taken as the training average: {', '.join(imputed)}.")
+    if (region := bundle.about.protocol.drawn) and not (bundle.method.drawn or findings.stand_in):
+        notes.append(f"The {region.words} was drawn by hand, but the model was trained on automatic ones.")
     used = (*inputs, *(need for need in clinical if need in FACTS))
     answer = (
         _probability(predictor, values)

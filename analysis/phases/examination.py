@@ -1,6 +1,6 @@
 """Examining a study with contrast as one protocol asks."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,12 +17,13 @@ from analysis.phases.study import PhasedStudy
 from analysis.protocol import Protocol
 from analysis.quality.coverage import is_cut
 from analysis.regions.measure import measure_regions
+from analysis.regions.names import Region
 from analysis.regions.stand_ins import contrast_regions
 from analysis.series.acquisition import describe_acquisition
 from analysis.series.files import Instance
 from analysis.stopwatch import Step, Stopwatch
 from analysis.verdicts import Answered, Earlier, Examined, PhaseImage
-from analysis.volume import Volume
+from analysis.volume import Array, Volume
 
 
 def examine(
@@ -41,7 +42,7 @@ def examine(
     if drawn:
         corrections = Corrections.supplied(drawn, header, image, protocol)
     else:
-        corrections = Corrections.of(corrected, header, image, protocol)
+        corrections = Corrections.of(corrected, scan, protocol)
     watch.lap(Step.READING)
     if earlier and (digest, corrections.digest) == (earlier.digest, earlier.corrections):
         return Answered(series, earlier.findings, corrections)
@@ -51,13 +52,15 @@ def examine(
     watch.lap(Step.OUTLINING)
     phases = _phase_images(study, protocol)
     watch.lap(Step.REGISTERING)
+    # A returned SEG lists each of our regions, whether or not anyone has touched it.
+    by_hand = corrections.regions if drawn else _redrawn(automatic.array, regions.array)
     findings = Findings(
         acquisition=describe_acquisition(scan.stack),
         origin=study.outliner.origin,
         measurements=measure_regions(image, regions, protocol),
         corrected=changed_regions(automatic.array, regions.array),
         sought=protocol.regions,
-        stand_in=None if protocol.drawn in corrections.regions else protocol.drawn,
+        stand_in=None if protocol.drawn in by_hand else protocol.drawn,
         phases=tuple(_account(study, one) for one in phases),
     )
     if not findings.measurements:
@@ -67,6 +70,12 @@ def examine(
     for one in phases if not findings.faults else ():
         _check_covered(one, regions)
     return Examined(series, digest, scan, regions, findings, corrections, phases)
+
+
+def _redrawn(before: Array, after: Array) -> Collection[Region]:
+    """Those whose outer edge has moved, which leaves out one that only gave way to its neighbour."""
+    outer = (before == 0) | (after == 0)
+    return changed_regions(before[outer], after[outer])
 
 
 def _phase_images(study: PhasedStudy, protocol: Protocol) -> tuple[PhaseImage, ...]:

@@ -109,10 +109,7 @@ def register(fixed: Volume, moving: Volume, focus: Array) -> Registration:
     turned = (liver - centre) @ np.reshape(move.GetMatrix(), (3, 3)).T
     _check_covered(turned + centre + move.GetTranslation(), moving, LEAST_COVERED)
     if not found.agreement >= LEAST_AGREEMENT:
-        raise Declined(
-            f"the phases do not match once aligned: their edges agree by {found.agreement:.2f}, "
-            f"and the least is {LEAST_AGREEMENT}"
-        )
+        raise Declined("the organs' edges do not match once the phases are aligned")
     return found
 
 

@@ -5,14 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from analysis.errors import Declined
+import numpy as np
+
+from analysis.errors import Declined, Irrelevant
+from analysis.masks import bounding_box
 from analysis.organs import Organ
 from analysis.outliners import NetworkOutliner
 from analysis.phases.gauge import Gauge, gauge
 from analysis.phases.names import Modality, Phase
 from analysis.phases.registration import Registration, register
 from analysis.phases.tell import Told, tell_phases
-from analysis.segmentation.segment import segment
+from analysis.quality.coverage import is_cut
+from analysis.regions.names import Region
+from analysis.segmentation.segment import Survey, segment
 from analysis.series.digest import digest_of
 from analysis.series.files import Series, text
 from analysis.series.grouping import split_acquisitions
@@ -22,9 +27,19 @@ from analysis.series.screening import Candidate, screen
 from analysis.series.stack import build_stack
 from analysis.volume import Volume
 
+MOST_DOUBTS = 3
+
 
 class PhasesMissing(Declined):
     """They may yet come."""
+
+
+class OnlyUnenhanced(PhasesMissing):
+    """Nothing suggests that contrast was ever meant to be given."""
+
+
+class NoAbdomen(PhasesMissing):
+    """No series could be any of the phases."""
 
 
 @dataclass
@@ -36,6 +51,7 @@ class PhasedStudy:
     rules: SeriesRules
     outliner: NetworkOutliner
     passed_over: dict[Series, str] = field(default_factory=dict)
+    _irrelevant: set[Series] = field(default_factory=set)
     _scans: dict[Phase, Scan] = field(default_factory=dict)
     _labels: dict[Phase, Volume] = field(default_factory=dict)
     _registrations: dict[tuple[Phase, Phase], Registration] = field(default_factory=dict)
@@ -43,37 +59,43 @@ class PhasedStudy:
     @cached_property
     def phases(self) -> dict[Phase, tuple[Candidate, Told]]:
         """The best series of each phase that is certain."""
-        gauges: dict[int, tuple[Candidate, Gauge]] = {}
+        seen: list[tuple[Candidate, Gauge, tuple[bool, ...]]] = []
         own = (whole for whole in self.series if text(whole.header, "Modality") == self.modality)
-        for number, series in enumerate(part for whole in own for part in split_acquisitions(whole)):
+        for series in (part for whole in own for part in split_acquisitions(whole)):
             try:
                 candidate = screen(series, self.rules, self.modality)
                 rough = self.outliner.survey(read_scan(build_stack(candidate.frames)).volume)
             except Declined as reason:
                 self.passed_over[series] = str(reason)
+                if isinstance(reason, Irrelevant):
+                    self._irrelevant.add(series)
             else:
-                gauges[number] = candidate, gauge(rough.image, rough.outlines, candidate.frames)
-        found = zip(
-            (c for c, _ in gauges.values()), tell_phases([g for _, g in gauges.values()]), strict=True
-        )
-        phases: dict[Phase, tuple[Candidate, Told]] = {}
+                seen.append((candidate, gauge(rough.image, rough.outlines, candidate.frames), _gaps(rough)))
         # The rank's first part is against a contrast agent.
-        for candidate, told in sorted(found, key=lambda pair: (pair[0].rank[1:], pair[0].series.uid)):
+        seen.sort(key=lambda one: (one[2], one[0].rank[1:], one[0].series.uid))
+        phases: dict[Phase, tuple[Candidate, Told]] = {}
+        for (candidate, _, _), told in zip(seen, tell_phases([one[1] for one in seen]), strict=True):
             if told.phase is None:
                 self.passed_over[candidate.series] = f"its phase is uncertain ({told.evidence})"
             elif phases.setdefault(told.phase, (candidate, told))[0] is not candidate:
                 self.passed_over[candidate.series] = f"another series of the {told.phase} phase suits better"
+                self._irrelevant.add(candidate.series)
         return phases
 
     def check_has(self, needed: Sequence[Phase]) -> None:
-        if missing := [phase for phase in needed if phase not in self.phases]:
-            found = f"found: {', '.join(phase for phase in Phase if phase in self.phases) or 'none'}"
-            doubts = [
-                f"series {s.number or '?'}: {why}" for s, why in self.passed_over.items() if _could_be_it(why)
-            ]
-            named = " and ".join(filter(None, (", ".join(missing[:-1]), missing[-1]))) + " phase"
-            named += "s" * (len(missing) > 1)
-            raise PhasesMissing(f"the study lacks the {named} ({'; '.join([found, *doubts[:3]])})")
+        if not (missing := [phase for phase in needed if phase not in self.phases]):
+            return
+        reasons = {
+            series: f"series {series.number or '?'}: {why}" for series, why in self.passed_over.items()
+        }
+        doubts = [why for series, why in reasons.items() if series not in self._irrelevant]
+        if not (self.phases or doubts):
+            raise NoAbdomen(f"no {self.modality} series of the liver suits ({'; '.join(reasons.values())})")
+        named = " and ".join(filter(None, (", ".join(missing[:-1]), missing[-1]))) + " phase"
+        named += "s" * (len(missing) > 1)
+        found = f"found: {', '.join(phase for phase in Phase if phase in self.phases) or 'none'}"
+        kind = OnlyUnenhanced if not doubts and set(self.phases) == {Phase.UNENHANCED} else PhasesMissing
+        raise kind(f"the study lacks the {named} ({'; '.join([found, *doubts[:MOST_DOUBTS]])})")
 
     def scan(self, phase: Phase) -> Scan:
         if phase not in self._scans:
@@ -103,5 +125,12 @@ class PhasedStudy:
         return self._registrations[fixed, moving]
 
 
-def _could_be_it(reason: str) -> bool:
-    return reason.startswith(("its phase is uncertain", "slices are missing", "its slices", "an image"))
+def _gaps(rough: Survey) -> tuple[bool, ...]:
+    """Whether the series cuts the liver, and the duodenum, which marks the lower end of the pancreas."""
+
+    def lacks(region: Region) -> bool:
+        regions = rough.outlines.regions.array
+        box = bounding_box(regions, region.number)
+        return box is None or is_cut(rough.image, box, np.asarray(regions[box] == region.number))
+
+    return lacks(Region.LIVER), lacks(Region.DUODENUM)

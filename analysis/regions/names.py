@@ -26,6 +26,11 @@ class Region(StrEnum):
         return list(Region).index(self) + 1
 
     @property
+    def is_flat(self) -> bool:
+        """One slice, whose volume only reflects the slice's thickness."""
+        return self is Region.RIGHT_LOBE_SLICE
+
+    @property
     def words(self) -> str:
         """The name as it stands in a sentence."""
         return self.value.replace("portal_splenic", "portal and splenic").replace("_", " ")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.errors import Declined
+from analysis.errors import Declined, Irrelevant
 from analysis.masks import bounding_box
 from analysis.regions.derive import Outlines, derive_regions
 from analysis.regions.islands import drop_islands
@@ -61,7 +61,7 @@ def survey(engine: Engine, image: Volume) -> Survey:
     found = engine.predict(engine.weights.task.scout, image)[every].copy()
     outlines = derive_regions(drop_islands(coarse.with_array(found)))
     if np.count_nonzero(outlines.regions.array == Region.LIVER.number) * coarse.voxel_ml < LEAST_LIVER_ML:
-        raise Declined("it does not show the liver")
+        raise Irrelevant("it does not show the liver")
     return Survey(coarse, outlines, stride)
 
 

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 
-from analysis.errors import Declined
+from analysis.errors import Irrelevant
 from analysis.series.frames import Frame
 
 LONGEST_REPETITION_MS = 20.0
@@ -42,9 +42,9 @@ def dynamic_frames(frames: list[Frame], *, allow_derived: bool) -> list[Frame]:
     faults = [_kind_fault(frame, allow_derived) or _sequence_fault(frame) for frame in frames]
     suitable = [frame for frame, fault in zip(frames, faults, strict=True) if fault is None]
     if not suitable:
-        raise Declined(faults[len(faults) // 2])
+        raise Irrelevant(faults[len(faults) // 2])
     if len({round(_echo_ms(frame), 1) for frame in suitable}) > 1:
-        raise Declined("it holds several echoes, as an in-phase and opposed-phase pair does")
+        raise Irrelevant("it holds several echoes, as an in-phase and opposed-phase pair does")
     return suitable
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pydicom import Dataset
 
-from analysis.errors import Declined
+from analysis.errors import Declined, Irrelevant
 from analysis.phases.names import Modality
 from analysis.series.acquisition import is_sharp, kernel_name, records_contrast_agent
 from analysis.series.files import CLASSES_OF, Series, declining, text
@@ -44,7 +44,7 @@ def screen(series: Series, rules: SeriesRules, modality: Modality = Modality.CT)
         images = tuple(i for i in series.instances if i.header.get("SOPClassUID") in CLASSES_OF[modality])
         if not images:
             wanted = "a CT" if modality is Modality.CT else "an MR"
-            raise Declined(
+            raise Irrelevant(
                 f"it is not {wanted} image series (modality {text(series.header, 'Modality')[:16]})"
             )
         frames = main_frames(Series(images))
@@ -58,11 +58,13 @@ def screen(series: Series, rules: SeriesRules, modality: Modality = Modality.CT)
         if any(_is_lossy(frame.instance.header) for frame in frames):
             raise Declined("it has been through lossy compression, which changes texture")
         if abs(middle.normal[2]) < math.cos(math.radians(STEEPEST_TILT_DEGREES)):
-            raise Declined("it is not axial")
+            raise Irrelevant("it is not axial")
         span = float((frames[-1].position - frames[0].position) @ middle.normal)
         thickness = middle.thickness or span / max(len(frames) - 1, 1)
         if span + thickness < rules.shortest_mm:
-            raise Declined(f"it covers only {span + thickness:.0f} mm; the least is {rules.shortest_mm:g} mm")
+            raise Irrelevant(
+                f"it covers only {span + thickness:.0f} mm; the least is {rules.shortest_mm:g} mm"
+            )
         if thickness > rules.thickest_slice_mm:
             raise Declined(
                 f"its slices are {thickness:g} mm thick; the most is {rules.thickest_slice_mm:g} mm"
@@ -76,10 +78,10 @@ def screen(series: Series, rules: SeriesRules, modality: Modality = Modality.CT)
 def _check_subject(header: Dataset, rules: SeriesRules) -> None:
     part = text(header, "BodyPartExamined").upper()
     if part in {skipped.upper() for skipped in rules.skip_body_parts}:
-        raise Declined(f"its body part is {part}, not the abdomen")
+        raise Irrelevant(f"its body part is {part}, not the abdomen")
     for word in rules.skip_words:
         if re.search(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", text(header, "SeriesDescription"), re.I):
-            raise Declined(f"its description holds '{word}', which this site skips")
+            raise Irrelevant(f"its description holds '{word}', which this site skips")
 
 
 def _check_pixel_kind(frame: Frame, rules: SeriesRules) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydicom import Dataset
 
-from analysis.errors import Declined
+from analysis.errors import Declined, Irrelevant
 from analysis.series.files import Series, patient_key, text
 from analysis.series.frames import Frame, frames_of
 from analysis.series.pixels import read_pixels
@@ -50,7 +50,7 @@ def main_frames(series: Series) -> list[Frame]:
     """The largest set of parallel frames, in order. Localizers and reference images fall away."""
     groups: list[list[Frame]] = []
     placed: list[Frame] = []
-    problem = Declined("it holds no cross-sectional images, only localizers or other objects")
+    problem: Declined = Irrelevant("it holds no cross-sectional images, only localizers or other objects")
     for instance in series.instances:
         try:
             placed += frames_of(instance)

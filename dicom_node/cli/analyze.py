@@ -64,7 +64,10 @@ def analyze(
         bundle.check_measurable()
     dossier = _dossier(settings, clinical)
     # With a model that needs contrast, the masks are for its regions, and the networks do the rest.
-    drawn = masks if model and any(exam_name(bundle.about) != ORGANS for bundle in models) else None
+    further = [bundle for bundle in models if model and exam_name(bundle.about) != ORGANS]
+    drawn = masks if further else None
+    if drawn and len(models) > 1:
+        raise SetupError("--masks lie on one model's series; name that model alone")
     outliner = _outliner(settings, None if drawn else masks)
     names = [
         RESULT_FILE,
@@ -78,6 +81,12 @@ def analyze(
     for note in outcome.series:
         verdict = f"passed over, because {note.reason}" if note.reason else f"chosen, as {note.use}"
         typer.echo(printable(f"Series {note.number} {note.description} ({note.images} images): {verdict}"))
+    answered = {risk.recipe for risk in outcome.result.risks} if outcome.result else set()
+    for about in (bundle.about for bundle in further if bundle.recipe not in answered):
+        typer.echo(
+            f"The {about.name} model did not run. It needs {about.protocol.modality} of the liver with contrast, "
+            f"and is only for {about.population}."
+        )
     if outcome.result is None:
         raise Declined(outcome.declined)
     result, written = outcome.result, [item.file_name for item in outcome.written]

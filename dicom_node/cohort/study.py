@@ -162,8 +162,6 @@ class Extraction:
         second = None if self.method.drawn else self.corrected
         if second and chosen.phases:
             drawn = Corrections.supplied(second, chosen.header, image, self._protocol)
-            if not drawn.regions:
-                raise Declined("they hold none of the model's regions")
             kind, regions = SecondMasks.CORRECTED, image.with_array(drawn.laid_over(chosen.regions.array))
         elif second:
             masks = SuppliedMasks.read(second)

@@ -20,6 +20,7 @@ from dicom_node import __version__
 from dicom_node.results.codes import ANATOMICAL_STRUCTURE, COLOURS, REGION_CODES
 from dicom_node.results.identity import PRODUCT, blank_source, new_instance, new_uid, stamp
 from dicom_node.results.result import Exam, Result
+from dicom_node.results.wording import region_words
 from dicom_node.results.written import Kind
 
 
@@ -67,7 +68,7 @@ def _segment(number: int, region: Region, exam: Exam) -> hd.seg.SegmentDescripti
             exam.outlined_by[:64], codes.DCM.ArtificialIntelligence, __version__
         ),
         tracking_uid=exam.uid(region),
-        tracking_id=region.words.capitalize(),
+        tracking_id=region_words(exam, region),
         display_color=hd.color.CIELabColor.from_rgb(*COLOURS[region]),
     )
 

@@ -149,7 +149,8 @@ def _group(result: Result, exam: Exam, found: Measurement, number: int) -> Datas
     if not found.implausible:
         # A partial volume has a name of its own, so that no program can take it for the organ's.
         volume = ours.PARTIAL_VOLUME if found.partial else codes.SCT.Volume
-        numbers.append(_number(volume, round(found.volume_ml, 1), ours.MILLILITRE))
+        if not found.region.is_flat:
+            numbers.append(_number(volume, round(found.volume_ml, 1), ours.MILLILITRE))
         if found.mean_hu is not None:
             numbers.append(
                 _number(
@@ -164,7 +165,9 @@ def _group(result: Result, exam: Exam, found: Measurement, number: int) -> Datas
                 _number(ours.ATTENUATION_DIFFERENCE, round(difference, 1), codes.UCUM.HounsfieldUnit)
             )
     return hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations(
-        tracking_identifier=hd.sr.TrackingIdentifier(exam.uid(found.region), found.region.words.capitalize()),
+        tracking_identifier=hd.sr.TrackingIdentifier(
+            exam.uid(found.region), wording.region_words(exam, found.region)
+        ),
         referenced_segment=hd.sr.ReferencedSegment(
             Kind.SEG.sop_class,
             exam.uid(Kind.SEG.word),

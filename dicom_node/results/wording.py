@@ -93,6 +93,8 @@ def driver_sentence(driver: Contribution) -> str:
 
 
 def volume(found: Measurement) -> str:
+    if found.region.is_flat:
+        return "partial" * found.partial
     return f"{'partial, ' * found.partial}{found.volume_ml:,.{found.volume_ml < 10:d}f} mL"
 
 

@@ -84,6 +84,7 @@ class Dispatcher:
             to_keep=True,
             standing=standing_models(config, previous.features if previous else ()),
             may_wait=not job.by_hand and self._seconds_for_phases(job) > 0,
+            organs_only=0 < job.failures == config.jobs.attempts - 1,
         )
         outcome = self.runner.run(request)
         return self._with_images(job, request, previous) if outcome.lacks_images and previous else outcome
@@ -121,7 +122,7 @@ class Dispatcher:
             if outcome.considered is not None:
                 store.studies.note_considered(job.study, outcome.considered)
             if outcome.awaits_phases:
-                store.studies.ask_review(job.study, max(self._seconds_for_phases(job), 0))
+                store.studies.review_within(job.study, max(self._seconds_for_phases(job), 0))
             if result or not standing:
                 arriving = {} if job.by_hand else {Step.ARRIVING: job.due - job.opened}
                 seconds = json.dumps({**arriving, Step.WAITING: job.claimed - job.due, **outcome.seconds})

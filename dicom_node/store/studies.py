@@ -142,6 +142,13 @@ class Studies:
     def ask_review(self, study: int, seconds: float = 0) -> None:
         self.database.run("UPDATE studies SET review = ? WHERE id = ?", self.clock() + seconds, study)
 
+    def review_within(self, study: int, seconds: float) -> None:
+        """A review that is due sooner stays so."""
+        due = self.clock() + seconds
+        self.database.run(
+            "UPDATE studies SET review = min(coalesce(review, ?1), ?1) WHERE id = ?", due, study
+        )
+
     def due_for_review(self) -> list[Review]:
         rows = self.database.run(
             """SELECT id, review, indications, notice, considered FROM studies INDEXED BY studies_to_review

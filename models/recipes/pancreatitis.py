@@ -8,7 +8,7 @@ from models.recipes.recipe import Recipe, Target
 
 PANCREATITIS = Recipe(
     name="pancreatitis",
-    title="Risk of severe acute pancreatitis",
+    title="Risk of severe acute pancreatitis (SAP)",
     outcome="severe acute pancreatitis",
     abbreviation="SAP",
     outcome_columns=("severe", "sap"),

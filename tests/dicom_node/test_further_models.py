@@ -85,7 +85,58 @@ def test_a_missing_phase_is_waited_for_then_named_and_still_taken_when_it_comes(
     assert work_off(bench, 500).version == 1
     lacking = answers(work_off(bench, 100))["fibrosis"]
     assert lacking == "the study lacks the arterial and portal phases (found: unenhanced)"
-    assert answers(bench.scan(flat(study, Phase.ARTERIAL, Phase.PORTAL)))["fibrosis"] == "scored"
+    assert answers(last := bench.scan(flat(study, Phase.ARTERIAL, Phase.PORTAL)))["fibrosis"] == "scored"
+    assert bench.scan(flat(study)) == last
+
+
+@pytest.mark.parametrize("kind", ["head", "plain", "damaged"])
+def test_a_study_that_was_never_meant_for_the_model_gets_no_word_of_it(bench, kind):
+    more = {"BodyPartExamined": "HEAD"} if kind == "head" else {}
+    slices = flat(phased_study([Phase.UNENHANCED], **WOMAN, **more))
+    if kind == "damaged":
+        del slices[30:33]
+    bench.tell(message("ADT^A08", "DG1|1||B18.2^^I10||2020"))
+    first = bench.scan(slices, ("he",) if kind == "plain" else ("fibrosis",))
+    assert (first is None, work_off(bench, 700)) == (kind == "head", first)
+
+
+def test_a_phase_that_cannot_be_used_is_named(bench):
+    bench.scan(flat(phased_study([Phase.PORTAL], LossyImageCompression="01")), ("pancreatitis",))
+    assert "series 4: it has been through lossy" in answers(work_off(bench, 700))["pancreatitis"]
+
+
+def test_a_chest_series_of_the_same_phase_does_not_displace_the_abdomen(tmp_path):
+    abdomen = flat(phased_study([Phase.PORTAL], SliceThickness=6))
+    chest = flat(phased_study([Phase.PORTAL], StudyInstanceUID=abdomen[0].StudyInstanceUID))[33:]
+    folder = saved(abdomen + chest, tmp_path / "ct")
+    result = answer(folder, tmp_path, models=[PANCREATITIS], vouched={"pancreatitis": "the test"}).result
+    assert (answers(result), result.series.uid) == ({"pancreatitis": "scored"}, abdomen[0].SeriesInstanceUID)
+
+
+def test_a_further_model_that_keeps_failing_does_not_cost_the_organs_result(bench, monkeypatch):
+    monkeypatch.setattr("dicom_node.pipeline.examine", lambda *_: np.empty(2**50))
+    assert bench.scan(flat(phased_study([Phase.UNENHANCED, Phase.PORTAL])), ("he", "pancreatitis")) is None
+    work_off(bench, 5000)
+    assert answers(work_off(bench, 5000)) == {
+        "he": "scored",
+        "pancreatitis": "its analysis failed; the node's log says how",
+    }
+
+
+def test_a_correction_changes_only_the_phase_that_it_was_drawn_on(bench):
+    Shelf(bench.store.folder.models).activate(model("child-pugh", f"liver.portal.{MEAN}"))
+    study = phased_study(THREE, SeriesInstanceUID="1.2.3", FrameOfReferenceUID="1.2.4")
+    for number, phase in enumerate(THREE):
+        for one in study[phase]:
+            one.AcquisitionNumber = number + 1
+    bench.scan(flat(study), ("he", "child-pugh"))
+    seg, _ = edited(dcmread(bench.store.folder.result(1, 1) / "seg-child-pugh.dcm"))
+    assert [exam.findings.corrected for exam in bench.scan([seg]).exams] == [(), (Region.LIVER,)]
+    seg, _ = edited(seg, keep=0.9)
+    del seg.ReferencedSeriesSequence, seg.SourceImageSequence
+    seg.ContentTime = "235959"
+    bench.scan([seg])
+    assert work_off(bench).unapplied == "the file does not say which images it was drawn on"
 
 
 def test_a_portal_phase_alone_is_declined_until_its_model_is_meant_and_its_outlines_can_be_corrected(bench):
@@ -93,11 +144,12 @@ def test_a_portal_phase_alone_is_declined_until_its_model_is_meant_and_its_outli
     assert bench.scan(portal) is None
     assert show_job(bench.store.database, 1)["state"] == "declined"
     assert answers(first := bench.scan(portal[:1], ("pancreatitis",))) == {"pancreatitis": "scored"}
-    seg, volume = edited(
-        dcmread(bench.store.folder.result(1, 1) / "seg-pancreatitis.dcm"), "Peripancreatic region"
-    )
+    seg, _ = edited(dcmread(bench.store.folder.result(1, 1) / "seg-pancreatitis.dcm"), "Pancreas")
+    assert bench.scan([seg]).findings.stand_in is first.findings.stand_in is Region.PERIPANCREATIC_REGION
+    seg, volume = edited(seg, "Peripancreatic region")
+    seg.ContentTime = "235959"
     (exam,) = bench.scan([seg]).exams
-    assert first.findings.stand_in is Region.PERIPANCREATIC_REGION
+    assert "the model was trained on automatic ones" in words(bench.object(Kind.SR))
     assert (exam.findings.stand_in, exam.findings.measurements[1].volume_ml) == (None, pytest.approx(volume))
     bench.age(8)
     assert bench.scan(portal[:20]).exams == (exam,)
