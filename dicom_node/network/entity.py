@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from pydicom import uid
 from pynetdicom import AE, _config, evt
+from pynetdicom.association import Association
 from pynetdicom.presentation import build_context
 from pynetdicom.service_class import ServiceClass, StorageServiceClass
 from pynetdicom.sop_class import register_uid, uid_to_service_class
@@ -50,6 +51,17 @@ def _tune(event: evt.Event) -> None:
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     # pynetdicom's own timers do not run while it is blocked on a peer that stalls in mid-message.
     connection.settimeout(event.assoc.network_timeout)
+    if event.assoc.is_requestor:
+        _keep_answers_for_the_caller(event.assoc)
+
+
+def _keep_answers_for_the_caller(association: Association) -> None:
+    """On a busy host pynetdicom's own loop can miss its cue to pause, take the peer's answer and drop it.
+
+    That loop is the only reader that does not block, and on our own associations nothing is meant for it.
+    """
+    read = association.dimse.get_msg
+    association.dimse.get_msg = lambda block=False: read(True) if block else (None, None)  # type: ignore[method-assign]
 
 
 TUNING = (evt.EVT_CONN_OPEN, _tune)

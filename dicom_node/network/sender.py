@@ -48,20 +48,10 @@ def associated(
         raise TryLater(
             f"{name} does not answer" + ", or one side distrusts the other's certificate" * peer.tls
         )
-    _keep_answers_for_the_caller(association)
     try:
         yield association
     finally:
         association.release()
-
-
-def _keep_answers_for_the_caller(association: Association) -> None:
-    """On a busy host pynetdicom's own loop can miss its cue to pause, take the peer's answer and drop it.
-
-    That loop is the only reader that does not block, and on our own associations nothing is meant for it.
-    """
-    read = association.dimse.get_msg
-    association.dimse.get_msg = lambda block=False: read(True) if block else (None, None)  # type: ignore[method-assign]
 
 
 def accepts(association: Association, sop_class: str) -> bool:

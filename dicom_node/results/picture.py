@@ -77,7 +77,9 @@ def _risk(pen: Pen, risk: Risk, size: int) -> None:
         for reason in risk.withheld:
             pen.write(wording.sentence(reason), 24, after=6)
         return
-    pen.write(wording.answer(risk), size, bold=True, after=-size // 12)
+    answer = wording.answer(risk)
+    size = min(size, int(size * (COLUMN - MARGIN) / font(size, bold=True).getlength(answer)))
+    pen.write(answer, size, bold=True, after=-size // 12)
     pen.write(f"Estimated {wording.basis(risk)}.", 21, after=2)
     for detail in wording.risk_details(risk):
         pen.write(detail, 19, GREY, after=2)
