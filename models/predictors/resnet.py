@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torchvision.models import resnet18  # type: ignore[import-untyped]
+from torchvision.models import resnet18
 
 from analysis.errors import Declined
 from analysis.volume import Array
