@@ -20,7 +20,7 @@ from models.ordinal.training import Fitted, Trained, train_stagers
 from models.predictors.staging import Cut
 from models.recipes.child_pugh import CHILD_PUGH
 from models.recipes.recipe import Progress, Recipe, Report
-from models.report.stage_pages import evaluation_report, training_report
+from models.report.stages.pages import evaluation_report, training_report
 
 CUTS = (Cut(score=2 / 3), Cut(score=4 / 3))
 # Every VIF is infinite once features outnumber patients, and least squares falls apart well before that.

@@ -23,7 +23,7 @@ from models.ordinal.training import Fitted, train_stagers
 from models.predictors.factors import FACTORS, SERUM_INDICES
 from models.recipes.fibrosis import FIBROSIS
 from models.recipes.recipe import Progress, Recipe, Report
-from models.report.stage_pages import evaluation_report, training_report
+from models.report.stages.pages import evaluation_report, training_report
 
 LEAST_ICC, LEAST_TAU = 0.9, 0.15
 INNER_FOLDS, TEST_ONE_IN = 5, 4

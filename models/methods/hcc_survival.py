@@ -6,11 +6,11 @@ from models.cohort.table import Table
 from models.evaluation import new_patients
 from models.learning.options import Options
 from models.predictors.survival import Forest
-from models.prognosis import Prognoses
 from models.recipes.recipe import Progress, Recipe, Report
 from models.report.survival.metrics import of_evaluation, of_training
 from models.report.survival.pages import evaluation_page, training_page
-from models.survival_training import train_survival
+from models.survival.prognosis import Prognoses
+from models.survival.training import train_survival
 
 
 def train(recipe: Recipe, data: Development, options: Options, progress: Progress) -> Report:

@@ -4,9 +4,9 @@ import numpy as np
 
 from models.bundle import Bundle
 from models.cohort.table import Table
-from models.prognosis import Prognoses
 from models.report.cautions import ENOUGH_EVENTS, MOST_FAR, SUSPICIOUS_AUC
-from models.survival_training import Trained
+from models.survival.prognosis import Prognoses
+from models.survival.training import Trained
 
 
 def about_performance(bundle: Bundle, table: Table, prognoses: Prognoses) -> list[str]:

@@ -12,12 +12,12 @@ from models.feature_names import in_words
 from models.learning.out_of_bag import PERMUTATIONS
 from models.learning.survival_forest import Grown
 from models.predictors.survival import GROUPS
-from models.prognosis import Prognoses, Scored
 from models.report.blocks import Picture
 from models.report.canvas import COLOURS, GREY, canvas
 from models.report.words import p_value
 from models.statistics.hazards import log_rank_p
 from models.statistics.kaplan_meier import Curve
+from models.survival.prognosis import Prognoses, Scored
 
 # From Okabe and Ito, as the models' colours are.
 GROUP_COLOURS = ("#0072b2", "#e69f00", "#cc79a7")

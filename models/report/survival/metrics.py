@@ -4,10 +4,10 @@ from typing import Any
 
 from models.bundle import Bundle
 from models.predictors.survival import GROUPS
-from models.prognosis import Prognoses, Scored
 from models.statistics.estimate import Estimate
 from models.statistics.hazards import log_rank_p
-from models.survival_training import Trained
+from models.survival.prognosis import Prognoses, Scored
+from models.survival.training import Trained
 
 
 def of_training(trained: Trained) -> dict[str, Any]:

@@ -9,13 +9,13 @@ from models.bundle import Bundle
 from models.cohort.cohort import Cohort
 from models.cohort.table import Table
 from models.predictors.survival import Forest
-from models.prognosis import Prognoses
 from models.report.blocks import Grid, Page, Section
 from models.report.pages import FOR_THE_AUTHORS, Blocks
 from models.report.survival import cautions, figures, tables
 from models.report.tables import flow
 from models.report.words import interval, p_value
-from models.survival_training import Trained
+from models.survival.prognosis import Prognoses
+from models.survival.training import Trained
 
 STEPS = ("Candidates", "Varying and mostly known", "After pruning by correlation", "In the model")
 QUOTED = (

@@ -13,13 +13,13 @@ from models.cohort.follow_up import DAYS_PER
 from models.cohort.outcome import Fate
 from models.feature_names import in_words
 from models.predictors.survival import GROUPS, Alive
-from models.prognosis import AUC_YEARS, LEAST_FOLLOWED, SURVIVAL_YEARS, Prognoses, Scored
 from models.report import tables
 from models.report.blocks import Grid
 from models.report.words import interval, p_value
 from models.statistics.baseline import compare_numbers
 from models.statistics.hazards import log_hazard_ratios, log_rank_p
 from models.statistics.kaplan_meier import Curve
+from models.survival.prognosis import AUC_YEARS, LEAST_FOLLOWED, SURVIVAL_YEARS, Prognoses, Scored
 
 ENDINGS = {
     Fate.EVENT: "Died",

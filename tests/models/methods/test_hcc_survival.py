@@ -14,11 +14,11 @@ from models.learning import survival_forest
 from models.learning.options import Options
 from models.predictors import survival_trees
 from models.predictors.survival import GROUPS
-from models.prognosis import Scored
 from models.recipes.hcc_survival import HCC_SURVIVAL
 from models.report.survival.cautions import about_performance
 from models.scoring import score
-from models.survival_training import train_survival
+from models.survival.prognosis import Scored
+from models.survival.training import train_survival
 from tests.models.test_scoring import findings
 from tests.shared import shared
 from tests.support.survival import feature_names, survival_table, survival_table_of

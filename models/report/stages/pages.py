@@ -11,12 +11,13 @@ from models.ordinal.ratings import Ratings
 from models.ordinal.scale import Scale
 from models.ordinal.training import Trained
 from models.recipes.recipe import Report
-from models.report import stage_cautions, stage_metrics, stage_tables, tables
 from models.report.blocks import Grid, Page, Section
 from models.report.explanations import lasso_path
 from models.report.pages import FOR_THE_AUTHORS, STEP_WORDS, Blocks, _limits, _source
-from models.report.stage_curves import boxes, probability_curves, roc_curves
-from models.report.stage_tables import capital
+from models.report.stages import cautions, metrics, tables
+from models.report.stages.curves import boxes, probability_curves, roc_curves
+from models.report.stages.tables import capital
+from models.report.tables import baseline, dice, flow, subgroups
 
 STEPS = STEP_WORDS | {
     "associated": "Associated with the stage",
@@ -35,7 +36,7 @@ def training_report(bundle: Bundle, data: Development, trained: Trained) -> Repo
         cohorts["External"] = external.cohort
         outside = [
             f"The deployed model on {data.external_name}, never trained on.",
-            tables.baseline("The development and external sets.", cohorts),
+            baseline("The development and external sets.", cohorts),
             *_judged(external),
         ]
     methods = Grid(
@@ -45,8 +46,7 @@ def training_report(bundle: Bundle, data: Development, trained: Trained) -> Repo
         title=f"Development of the model {bundle.name}",
         lead=_lead(nested),
         lead_words=f"Nested cross-validation of {_subject(bundle, nested)}. For research use.",
-        warnings=stage_cautions.about_ratings(bundle, data.table, nested)
-        + stage_cautions.about_training(trained),
+        warnings=cautions.about_ratings(bundle, data.table, nested) + cautions.about_training(trained),
         sections=[
             Section("Data and methods", [*_data(bundle, data.table), methods]),
             Section("Participants", _participants(nested.scale, data.table, cohorts)),
@@ -58,14 +58,14 @@ def training_report(bundle: Bundle, data: Development, trained: Trained) -> Repo
             Section("Use and limits", _use(bundle, nested)),
         ],
     )
-    metrics = {
+    figures = {
         "model": bundle.name,
-        **stage_metrics.headline(nested, "cv_"),
-        "nested": stage_metrics.of_set(nested),
-        "split": {ratings.name: stage_metrics.of_set(ratings) for ratings in trained.split},
-        "external": external and stage_metrics.of_set(external),
+        **metrics.headline(nested, "cv_"),
+        "nested": metrics.of_set(nested),
+        "split": {ratings.name: metrics.of_set(ratings) for ratings in trained.split},
+        "external": external and metrics.of_set(external),
     }
-    return Report(bundle, page, metrics, trained.final.files)
+    return Report(bundle, page, figures, trained.final.files)
 
 
 def evaluation_report(bundle: Bundle, table: Table, ratings: Ratings) -> Report:
@@ -74,7 +74,7 @@ def evaluation_report(bundle: Bundle, table: Table, ratings: Ratings) -> Report:
         lead=_lead(ratings),
         lead_words=f"{capital(_subject(bundle, ratings))}. They are new to the model, which comes from "
         f"{bundle.source}. For research use.",
-        warnings=stage_cautions.about_ratings(bundle, table, ratings),
+        warnings=cautions.about_ratings(bundle, table, ratings),
         sections=[
             Section("Data and methods", _data(bundle, table)),
             Section("Participants", _participants(ratings.scale, table, {"Patients": table.cohort})),
@@ -83,12 +83,12 @@ def evaluation_report(bundle: Bundle, table: Table, ratings: Ratings) -> Report:
             Section("Use and limits", _use(bundle, ratings)),
         ],
     )
-    metrics = {
+    figures = {
         "model": bundle.name,
-        **stage_metrics.headline(ratings),
-        "models": stage_metrics.of_set(ratings),
+        **metrics.headline(ratings),
+        "models": metrics.of_set(ratings),
     }
-    return Report(bundle, page, metrics)
+    return Report(bundle, page, figures)
 
 
 def _lead(ratings: Ratings) -> str:
@@ -112,8 +112,8 @@ def _data(bundle: Bundle, table: Table) -> Blocks:
 def _participants(scale: Scale, table: Table, cohorts: dict[str, Cohort]) -> Blocks:
     cohort = table.cohort
     groups = {capital(scale.advanced): cohort.take(cohort.event), "The others": cohort.take(~cohort.event)}
-    rows, _ = tables.flow(table, cohorts)
-    return [rows, stage_tables.stages(scale, cohorts), tables.baseline("Patients by outcome.", groups)]
+    rows, _ = flow(table, cohorts)
+    return [rows, tables.stages(scale, cohorts), baseline("Patients by outcome.", groups)]
 
 
 def _development(trained: Trained, table: Table) -> Blocks:
@@ -126,8 +126,8 @@ def _development(trained: Trained, table: Table) -> Blocks:
     if "lasso" in pipeline.named_steps:
         blocks.append(lasso_path(pipeline["lasso"].path_))
     elif not network:
-        blocks.append(stage_tables.associations(table.cohort))
-    return blocks + ([tables.dice(table.dice)] if table.dice else [])
+        blocks.append(tables.associations(table.cohort))
+    return blocks + ([dice(table.dice)] if table.dice else [])
 
 
 def _specification(bundle: Bundle) -> Blocks:
@@ -138,10 +138,10 @@ def _specification(bundle: Bundle) -> Blocks:
             f"The inputs of the {images.name}, each as {SCALED}. The rest of the model is in "
             f"{images.regressor.file}. A weight counts only in the rule for scans far from the training data."
         )
-        grids = [stage_tables.terms(caption, "Weight", images.terms)]
+        grids = [tables.terms(caption, "Weight", images.terms)]
     else:
         caption = f"The {images.name} is the intercept + Σ coefficient × {SCALED}."
-        grids = [stage_tables.terms(caption, "Coefficient", images.terms, ("Intercept", images.intercept))]
+        grids = [tables.terms(caption, "Coefficient", images.terms, ("Intercept", images.intercept))]
     for stager in stagers.values():
         if blend := stager.blend:
             caption = (
@@ -149,28 +149,28 @@ def _specification(bundle: Bundle) -> Blocks:
                 "Enzymes are in U/L, platelets in 10⁹/L, proteins in g/dL and bilirubin in mg/dL."
             )
             fixed = ("Intercept", blend.intercept), (images.name, blend.weight)
-            grids.append(stage_tables.terms(caption, "Coefficient", blend.factors, *fixed))
-    return [*grids, stage_tables.cutoffs(stagers)]
+            grids.append(tables.terms(caption, "Coefficient", blend.factors, *fixed))
+    return [*grids, tables.cutoffs(stagers)]
 
 
 def _judged(ratings: Ratings) -> Blocks:
     if not ratings.models:
         return [f"{ratings.name}: too few patients with and without {ratings.scale.advanced} to judge by."]
     return [
-        stage_tables.discrimination(ratings),
-        stage_tables.comparisons(ratings),
+        tables.discrimination(ratings),
+        tables.comparisons(ratings),
         *roc_curves(ratings),
         *boxes(ratings),
-        stage_tables.at_cutoffs(ratings),
-        *stage_tables.confusion(ratings),
-        stage_tables.calibration(ratings),
+        tables.at_cutoffs(ratings),
+        *tables.confusion(ratings),
+        tables.calibration(ratings),
         *probability_curves(ratings),
         _subgroups(ratings),
     ]
 
 
 def _subgroups(ratings: Ratings) -> Grid:
-    grid = tables.subgroups(stage_cautions.as_binary(ratings))
+    grid = subgroups(cautions.as_binary(ratings))
     caption = f"The {ratings.scale.names[RADIOMICS]} for {ratings.scale.advanced}, in subgroups."
     return replace(grid, caption=caption, header=grid.header[:-1], rows=[row[:-1] for row in grid.rows])
 
@@ -179,7 +179,7 @@ def _split(sets: list[Ratings]) -> Section:
     training, *tests = sets
     if not tests:
         words = "The deployed model on its own patients. These figures flatter; the paper's design is the folds above."
-        return Section("Apparent fit", [words, stage_tables.discrimination(training)])
+        return Section("Apparent fit", [words, tables.discrimination(training)])
     sides = {"Training": training.cohort, "Test": tests[0].cohort}
     return Section(
         "The paper's split",
@@ -187,18 +187,18 @@ def _split(sets: list[Ratings]) -> Section:
             f"As in the paper, a separate fit to {len(training.cohort)} random patients is tested on the other "
             f"{len(tests[0].cohort)}. One split is noisier than the nested figures above, and figures on the "
             "training set are apparent: they flatter.",
-            tables.baseline("The two sides of the split.", sides),
-            stage_tables.stages(training.scale, sides),
-            *map(stage_tables.discrimination, sets),
-            stage_tables.comparisons(tests[0]),
-            *map(stage_tables.at_cutoffs, sets),
-            stage_tables.calibration(tests[0]),
+            baseline("The two sides of the split.", sides),
+            tables.stages(training.scale, sides),
+            *map(tables.discrimination, sets),
+            tables.comparisons(tests[0]),
+            *map(tables.at_cutoffs, sets),
+            tables.calibration(tests[0]),
         ],
     )
 
 
 def _use(bundle: Bundle, ratings: Ratings) -> Blocks:
-    rule = str(_limits(bundle, stage_cautions.as_binary(ratings))[0])
+    rule = str(_limits(bundle, cautions.as_binary(ratings))[0])
     return [
         rule.replace("the probability", "its answer"),
         "The intervals treat the scores as independent; for cross-validation they are somewhat too narrow.",

@@ -23,8 +23,8 @@ from models.learning.risk_groups import LEAST_IN_GROUP
 from models.learning.survival_forest import LEAST_PATIENTS, Forests, fit_forests, is_enough
 from models.predictors.survival import GROUPS, Forest
 from models.predictors.terms import Validation
-from models.prognosis import LEAST_FOLLOWED, Prognoses, Scored
 from models.recipes.recipe import Progress, Recipe
+from models.survival.prognosis import LEAST_FOLLOWED, Prognoses, Scored
 
 TEST_SHARE = 0.15
 

@@ -12,7 +12,7 @@ from models.ordinal.ratings import Ratings
 from models.ordinal.training import Trained
 from models.performance import Predictions
 from models.report import cautions
-from models.report.stage_tables import SIGNIFICANCE
+from models.report.stages.tables import SIGNIFICANCE
 from models.statistics.estimate import Estimate
 
 FEW_IN_BAND = 25

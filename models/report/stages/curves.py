@@ -9,7 +9,7 @@ from models.ordinal.ratings import Ratings
 from models.report.blocks import Picture
 from models.report.canvas import COLOURS, GREY, canvas
 from models.report.curves import THRESHOLDS, _calibration, _decisions
-from models.report.stage_tables import capital, model_name
+from models.report.stages.tables import capital, model_name
 from models.statistics.benefit import net_benefit
 
 LINES = COLOURS | {"apri": "#009e73", "fib_4": "#cc79a7"}
