@@ -10,12 +10,12 @@ from analysis.errors import Declined
 from analysis.volume import Array
 from models.bundle import PERCENTILES, Reference
 from models.cohort.cohort import Cohort
-from models.domain import Domain, far_from_training
+from models.domain import Domain
 from models.predictors.logistic import Predictor
 from models.predictors.terms import Validation
 from models.statistics.benefit import idi
 from models.statistics.calibration import RiskGroups, calibration_intercept, calibration_slope
-from models.statistics.estimate import Estimate
+from models.statistics.estimate import Estimate, over_repeats
 from models.statistics.roc import auc, auc_difference
 
 LEAST_PER_GROUP = 2
@@ -68,14 +68,12 @@ class Predictions:
     def of(
         cls, name: str, cohort: Cohort, predictors: Mapping[str, Predictor], domain: Domain | None
     ) -> "Predictions":
-        terms = predictors["radiomics"].terms
-        scans = zip(cohort.rows(terms), cohort.conditions, strict=True)
         return cls(
             name,
             cohort,
             {model: cohort.probabilities(predictor)[None] for model, predictor in predictors.items()},
             {model: np.full((1, len(cohort)), p.threshold, float) for model, p in predictors.items()},
-            np.array([[bool(far_from_training(terms, domain, *scan)) for scan in scans]]),
+            cohort.far(predictors["radiomics"].terms, domain)[None],
         )
 
     def usable(self, *models: str, among: Array | bool = True) -> Array | None:
@@ -98,10 +96,7 @@ class Predictions:
         """The AUC and its variance are means over the repeats; the rest is from the first."""
         if (rows := self.usable(model, among=among)) is None:
             return None
-        areas = [auc(*self.sample(model, rows, repeat)) for repeat in range(len(self.probability[model]))]
-        area = Estimate(
-            float(np.mean([a.value for a in areas])), float(np.mean([a.variance for a in areas])), (0, 1)
-        )
+        area = over_repeats(auc(*self.sample(model, rows, r)) for r in range(len(self.probability[model])))
         event, probability, weights = sample = self.sample(model, rows)
         threshold = self.threshold[model][0, rows]
         flagged, banded = probability >= threshold, bool(np.isfinite(threshold).all())

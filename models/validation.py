@@ -1,13 +1,11 @@
 """What the training of every logistic recipe shares: nested validation, a split, and the deployed model."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 import numpy as np
 
-from analysis.threads import thread_pool
 from models.assembly import assemble
 from models.bundle import CLINICAL, INTEGRATED, RADIOMICS, Bundle
 from models.cohort.cohort import Cohort
@@ -51,16 +49,11 @@ def train_and_validate(
     recipe: Recipe, data: Development, design: Design[F], options: Options, progress: Progress
 ) -> Validated[F]:
     cohort, in_training = design.cohort, design.split.in_training
-    # scikit-learn warns of each fold that a rare class, such as the censored, does not reach.
-    with warnings.catch_warnings(action="ignore", category=UserWarning), thread_pool() as threads:
-        sets = nested.held_out_sets(cohort, options)
-        selections = [np.ones(len(cohort), bool), in_training, *(~held_out for _, held_out in sets)]
-        fits = []
-        progress(0, len(selections))
-        for fitted in threads.map(lambda rows: design.fit(cohort.take(rows), options), selections):
-            fits.append(fitted)
-            progress(len(fits), len(selections))
-    final, by_split, *by_fold = fits
+    sets = nested.held_out_sets(cohort, options)
+    selections = [np.ones(len(cohort), bool), in_training, *(~held_out for _, held_out in sets)]
+    final, by_split, *by_fold = nested.fit_each(
+        lambda some: design.fit(some, options), cohort, selections, progress
+    )
     validation = nested.pool(cohort, sets, by_fold)
 
     def predict(name: str, patients: Cohort, fitted: F) -> Predictions:

@@ -11,7 +11,7 @@ import numpy as np
 from analysis.volume import Array
 from models.cohort.outcome import Fate
 from models.cohort.records import Record
-from models.domain import Conditions
+from models.domain import Conditions, Domain, far_from_training
 from models.predictors.logistic import Predictor
 from models.predictors.terms import Term
 from models.statistics.censoring import censoring_weights
@@ -120,6 +120,11 @@ class Cohort:
         return [
             {name: value for name, value in zip(names, row, strict=True) if value == value} for row in table
         ]
+
+    def far(self, terms: Sequence[Term], domain: Domain | None) -> Array:
+        """The scans that the node would withhold as far from a model's training data."""
+        scans = zip(self.rows(terms), self.conditions, strict=True)
+        return np.array([bool(far_from_training(terms, domain, *scan)) for scan in scans], bool)
 
     def contributions(self, terms: Sequence[Term]) -> Array:
         """Each term's log-odds for each patient, which for a linear model are its exact SHAP values."""

@@ -3,10 +3,16 @@
 import numpy as np
 
 from models.cohort.table import LEAST_PAIRS, Table
-from models.learning.options import Options
+from models.learning.filters import MOST_MISSING
+from models.learning.options import Learner, Options
 from models.learning.recalibration import SLOPE_PRIOR_SD
 
 SCANS = "One for each patient: the earliest, or the first in the table."
+SCALING = (
+    f"Inputs that are constant or missing in over {MOST_MISSING:.0%} are dropped. The rest are clipped to their "
+    "1st and 99th percentile and z-scored, and a missing feature counts as the mean."
+)
+LEARNERS = {Learner.PAPER: "the paper's selection", Learner.PENALISED: "the plain LASSO"}
 
 
 def reproducibility(table: Table, least: float) -> str:

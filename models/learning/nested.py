@@ -1,10 +1,13 @@
 """Nested cross-validation: the whole of a recipe's fit runs again without each fold."""
 
-from collections.abc import Sequence
-from typing import Protocol
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Protocol, TypeVar
 
 import numpy as np
 
+from analysis.threads import thread_pool
 from analysis.volume import Array
 from models.cohort.cohort import Cohort
 from models.domain import Domain
@@ -12,8 +15,10 @@ from models.learning.options import Options
 from models.learning.path import stratified_folds
 from models.performance import Predictions
 from models.predictors.logistic import Predictor
+from models.recipes.recipe import Progress
 
 NAME = "Nested cross-validation"
+T = TypeVar("T")
 
 
 class Fit(Protocol):
@@ -26,29 +31,48 @@ class Fit(Protocol):
     def domain(self) -> Domain | None: ...
 
 
-def strata(cohort: Cohort) -> Array:
-    return np.asarray(cohort.event + 2 * cohort.censored)
+def held_out_sets(cohort: Cohort, options: Options, strata: Array | None = None) -> list[tuple[int, Array]]:
+    """For each fold of each repeat: the repeat, and which patients are held out. `strata` defaults to the outcome."""
+    strata = cohort.event + 2 * cohort.censored if strata is None else strata
+    with rare_strata_allowed():
+        repeats = [stratified_folds(strata, options.folds, options.seed + r) for r in range(options.repeats)]
+    return [(repeat, folds == fold) for repeat, folds in enumerate(repeats) for fold in np.unique(folds)]
 
 
-def held_out_sets(cohort: Cohort, options: Options) -> list[tuple[int, Array]]:
-    """For each fold of each repeat: the repeat, and which patients are held out."""
-    repeats = (
-        stratified_folds(strata(cohort), options.folds, options.seed + r) for r in range(options.repeats)
-    )
-    return [
-        (repeat, folds == fold) for repeat, folds in enumerate(repeats) for fold in range(folds.max() + 1)
-    ]
+def rare_strata_allowed() -> AbstractContextManager[None]:
+    """scikit-learn warns of each fold that a rare stratum does not reach, and statsmodels of separable ones."""
+    return warnings.catch_warnings(action="ignore", category=UserWarning)
+
+
+def fit_each(
+    fit: Callable[[Cohort], T], cohort: Cohort, selections: Sequence[Array], progress: Progress
+) -> list[T]:
+    """One fit to each selection of the patients, side by side."""
+    fits = []
+    with rare_strata_allowed(), thread_pool() as threads:
+        progress(0, len(selections))
+        for fitted in threads.map(lambda rows: fit(cohort.take(rows)), selections):
+            fits.append(fitted)
+            progress(len(fits), len(selections))
+    return fits
+
+
+def joined(sets: Sequence[tuple[int, Array]], parts: Sequence[Array]) -> Array:
+    """Each fold's single row of values, put back in the patients' order with a row for each repeat."""
+    last_repeat, rows = sets[-1]
+    whole = np.empty((last_repeat + 1, len(rows), *parts[0].shape[2:]), parts[0].dtype)
+    for place, part in zip(sets, parts, strict=True):
+        whole[place] = part[0]
+    return whole
 
 
 def pool(cohort: Cohort, sets: Sequence[tuple[int, Array]], fits: Sequence[Fit]) -> Predictions:
     """Each patient's prediction by the models that were fitted without them."""
-    shape = sets[-1][0] + 1, len(cohort)
-    probability, threshold = ({model: np.empty(shape) for model in fits[0].predictors} for _ in range(2))
-    far = np.empty(shape, bool)
-    for (repeat, rows), fitted in zip(sets, fits, strict=True):
-        fold = Predictions.of(NAME, cohort.take(rows), fitted.predictors, fitted.domain)
-        far[repeat, rows] = fold.far[0]
-        for model in probability:
-            probability[model][repeat, rows] = fold.probability[model][0]
-            threshold[model][repeat, rows] = fold.threshold[model][0]
-    return Predictions(NAME, cohort, probability, threshold, far)
+    folds = [
+        Predictions.of(NAME, cohort.take(rows), fitted.predictors, fitted.domain)
+        for (_, rows), fitted in zip(sets, fits, strict=True)
+    ]
+    models = fits[0].predictors
+    probability = {model: joined(sets, [fold.probability[model] for fold in folds]) for model in models}
+    threshold = {model: joined(sets, [fold.threshold[model] for fold in folds]) for model in models}
+    return Predictions(NAME, cohort, probability, threshold, joined(sets, [fold.far for fold in folds]))

@@ -21,7 +21,9 @@ class Split:
 
 def at_random(cohort: Cohort, test_share: float, seed: int) -> Split:
     rows = np.arange(len(cohort))
-    training, _ = train_test_split(rows, test_size=test_share, stratify=cohort.event, random_state=seed)
+    # A group of one, such as a single survivor, cannot be shared out.
+    strata = cohort.event if np.bincount(cohort.event, minlength=2).min() > 1 else None
+    training, _ = train_test_split(rows, test_size=test_share, stratify=strata, random_state=seed)
     words = f"A separate fit to a random {1 - test_share:.0%} is tested on the other {test_share:.0%}."
     return Split(np.isin(rows, training), words)
 

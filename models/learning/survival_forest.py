@@ -21,7 +21,6 @@ from models.learning.out_of_bag import OutOfBag
 from models.learning.risk_groups import LEAST_IN_GROUP, cut_offs
 from models.predictors.survival import GROUPS, Forest
 from models.predictors.survival_trees import Trees
-from models.predictors.terms import Term
 from models.statistics.harrell import Pairs
 
 TREES, LEAST_TO_SPLIT, LEAST_IN_LEAF = 1000, 10, 15
@@ -88,17 +87,8 @@ def _fit(model: str, cohort: Cohort, names: Sequence[str], seed: int) -> Grown:
         columns = columns[np.argsort(-importance.mean(axis=1), kind="stable")[:MOST_TERMS]]
         trees, scores, importance = grow(columns)
 
-    terms = tuple(
-        Term(
-            feature=names[scaling.kept_[column]],
-            mean=scaling.mean_[column],
-            scale=scaling.scale_[column],
-            low=scaling.low_[column],
-            high=scaling.high_[column],
-            coefficient=max(weight, 0),
-        )
-        for column, weight in zip(columns, importance.mean(axis=1), strict=True)
-    )
+    named, weights = np.array(names), np.maximum(importance.mean(axis=1), 0)
+    terms = tuple(scaling.term(i, named, weight) for i, weight in zip(columns, weights, strict=True))
     content = trees.to_npz()
     predictor = Forest(
         kind="survival",

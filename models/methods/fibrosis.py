@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numpy as np
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import Pipeline
 
@@ -10,7 +9,9 @@ from models.bundle import INTEGRATED, RADIOMICS, Bundle
 from models.cohort.cohort import Cohort
 from models.cohort.development import Development
 from models.cohort.table import Table
+from models.learning import choices
 from models.learning.filters import Reproducible, Standardise
+from models.learning.learners import inputs
 from models.learning.options import Options
 from models.learning.path import stratified_folds
 from models.ordinal.blending import blended, candidates
@@ -49,11 +50,10 @@ def evaluate(bundle: Bundle, table: Table) -> Report:
 
 
 def fit(cohort: Cohort, seed: int) -> Fitted:
-    stage, repeats = cohort.stage, cohort.repeats
-    x = cohort.features if repeats is None else np.hstack([cohort.features, repeats])
+    stage, x = cohort.stage, inputs(cohort)
     pipeline = Pipeline(
         [
-            *[("reproducible", Reproducible(least=LEAST_ICC))] * (repeats is not None),
+            *[("reproducible", Reproducible(least=LEAST_ICC))] * (cohort.repeats is not None),
             ("standardise", Standardise()),
             ("associated", Associated(LEAST_TAU)),
             ("lasso", ByLasso(FIBROSIS.first_advanced, seed)),
@@ -74,9 +74,7 @@ def fit(cohort: Cohort, seed: int) -> Fitted:
 def _choices(table: Table) -> dict[str, str]:
     factors = ", ".join(FACTORS[name].words for name in candidates(table.cohort))
     return {
-        "Reproducibility": f"Features with ICC(2,1) above {LEAST_ICC} between the first and {table.second_masks} masks."
-        if table.second_masks
-        else "Skipped: there are no second masks for at least 10 patients.",
+        "Reproducibility": choices.reproducibility(table, LEAST_ICC),
         "Selection": f"|Kendall's τ-b| with the stage of at least {LEAST_TAU}, then a 10-fold logistic LASSO for "
         "F3 to F4 at the least deviance. A step that leaves nothing keeps the three features of highest |τ-b|.",
         "R-score": "Support vector regression of the z-scored stage, with a radial kernel, epsilon 0.1, gamma "

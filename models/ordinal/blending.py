@@ -52,17 +52,8 @@ def blended(stager: Stager, scale: Scale, cohort: Cohort, score: Array) -> Stage
 
     design = np.column_stack([score, x[:, chosen]])
     model = LinearRegression().fit(design, stage)
-    factors = tuple(
-        Term(
-            feature=list(values)[scaler.kept_[i]],
-            mean=scaler.mean_[i],
-            scale=scaler.scale_[i],
-            coefficient=coefficient,
-            low=scaler.low_[i],
-            high=scaler.high_[i],
-        )
-        for i, coefficient in zip(chosen, model.coef_[1:], strict=True)
-    )
+    names = np.array(list(values))
+    factors = tuple(scaler.term(i, names, weight) for i, weight in zip(chosen, model.coef_[1:], strict=True))
     inputs = (_input(name, cohort.clinical(name)) for name in inputs_of(term.feature for term in factors))
     return stager.model_copy(
         update={

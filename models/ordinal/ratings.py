@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -10,14 +9,15 @@ from scipy.special import expit
 from analysis.volume import Array
 from models.bundle import RADIOMICS
 from models.cohort.cohort import Cohort
-from models.domain import Domain, far_from_training
+from models.domain import Domain
+from models.learning.nested import joined
 from models.ordinal.blending import factor_values
 from models.ordinal.scale import Scale
 from models.performance import LEAST_PER_GROUP
 from models.predictors.rater import Files
 from models.predictors.staging import Stager
 from models.predictors.terms import Validation
-from models.statistics.estimate import Estimate
+from models.statistics.estimate import Estimate, over_repeats
 from models.statistics.ordinal import against_no_information, obuchowski
 from models.statistics.roc import auc
 
@@ -69,10 +69,7 @@ class Ratings:
     ) -> "Ratings":
         answers = {model: Answers.of(stager, cohort, files) for model, stager in stagers.items()}
         answers |= {rival: Answers(factor_values(cohort, rival)[None]) for rival in scale.rivals}
-        terms = stagers[RADIOMICS].terms
-        scans = zip(cohort.rows(terms), cohort.conditions, strict=True)
-        far = np.array([[bool(far_from_training(terms, domain, *scan)) for scan in scans]])
-        return cls(name, scale, cohort, answers, far)
+        return cls(name, scale, cohort, answers, cohort.far(stagers[RADIOMICS].terms, domain)[None])
 
     @classmethod
     def pooled(
@@ -80,21 +77,12 @@ class Ratings:
     ) -> "Ratings":
         """`sets` gives each fold's repeat and patients."""
 
-        def join(parts: Sequence[Any]) -> Any:
-            if parts[0] is None:
-                return None
-            whole = np.empty((sets[-1][0] + 1, len(cohort), *parts[0].shape[2:]), parts[0].dtype)
-            for (repeat, rows), part in zip(sets, parts, strict=True):
-                whole[repeat, rows] = part[0]
-            return whole
+        def pool(parts: Sequence[Answers]) -> Answers:
+            given = (key for key, value in vars(parts[0]).items() if value is not None)
+            return Answers(**{key: joined(sets, [vars(part)[key] for part in parts]) for key in given})
 
-        answers = {
-            model: Answers(
-                **{key: join([vars(fold.answers[model])[key] for fold in folds]) for key in vars(first)}
-            )
-            for model, first in folds[0].answers.items()
-        }
-        return cls(name, folds[0].scale, cohort, answers, join([fold.far for fold in folds]))
+        answers = {model: pool([fold.answers[model] for fold in folds]) for model in folds[0].answers}
+        return cls(name, folds[0].scale, cohort, answers, joined(sets, [fold.far for fold in folds]))
 
     @property
     def models(self) -> list[str]:
@@ -116,8 +104,7 @@ class Ratings:
             rows = np.isfinite(score)
             stage, ones = self.cohort.stage[rows], np.ones(rows.sum())
             found.append(auc(stage >= start, score[rows], ones) if start else obuchowski(stage, score[rows]))
-        value, variance = np.mean([(one.value, one.variance) for one in found], axis=0).tolist()
-        return Estimate(min(value, 1), variance, (0, 1))
+        return over_repeats(found)
 
     def headline(self, model: str = RADIOMICS) -> Estimate | None:
         """The scale's metric."""

@@ -1,20 +1,18 @@
 """Training an ordinal recipe: the nested validation, the paper's split, and the model that is deployed."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from analysis.threads import thread_pool
 from analysis.volume import Array
 from models.assembly import assemble
 from models.bundle import PERCENTILES, RADIOMICS, Bundle, Reference
 from models.cohort.cohort import Cohort
 from models.cohort.development import Development
 from models.domain import Domain
-from models.learning import nested
+from models.learning import choices, nested
 from models.learning.options import Options
 from models.learning.path import stratified_folds
 from models.ordinal.ratings import Ratings
@@ -39,7 +37,7 @@ class Trained:
     split: list[Ratings]
     external: Ratings | None
 
-    def bundle(self, data: Development, options: Options, choices: dict[str, str]) -> Bundle:
+    def bundle(self, data: Development, options: Options, steps: dict[str, str]) -> Bundle:
         tested = self.nested
 
         def validated(model: str, stager: Stager) -> Stager:
@@ -52,15 +50,13 @@ class Trained:
         # Held-out scores, since those of a forest's or a kernel's own patients spread wider than new ones will.
         percentiles = np.percentile(tested.answers[RADIOMICS].score, PERCENTILES)
         reference = Reference(percentiles=tuple(percentiles.tolist()), far_share=float(tested.far.mean()))
-        choices = {
-            "Scans": "One for each patient: the earliest, or the first in the table.",
-            "Scaling": "Features that are constant or missing in over 20% are dropped. The rest are clipped to "
-            "their 1st and 99th percentile and z-scored, and a missing value counts as the mean.",
-            **choices,
-            "Validation": f"{options.repeats} × {options.folds} outer folds by patient, stratified by "
-            f"{tested.scale.recipe.outcome}, with every step above repeated inside each. Seed {options.seed}.",
+        made = {
+            "Scans": choices.SCANS,
+            "Scaling": choices.SCALING,
+            **steps,
+            "Validation": choices.validation(options),
         }
-        return assemble(tested.scale.recipe, data, stagers, reference, choices, self.final.files)
+        return assemble(tested.scale.recipe, data, stagers, reference, made, self.final.files)
 
 
 def train_stagers(
@@ -74,19 +70,11 @@ def train_stagers(
     """`fit` holds every step that looks at data. `cohorts` are the development set and any external one."""
     cohort, outside = cohorts
     everyone = np.ones(len(cohort), bool)
-    # scikit-learn warns of each fold that a rare stage does not reach, and statsmodels of separable ones.
-    with warnings.catch_warnings(action="ignore", category=UserWarning), thread_pool() as threads:
-        repeats = (
-            stratified_folds(cohort.stage, options.folds, options.seed + r) for r in range(options.repeats)
-        )
-        sets = [(repeat, folds == fold) for repeat, folds in enumerate(repeats) for fold in np.unique(folds)]
+    sets = nested.held_out_sets(cohort, options, cohort.stage)
+    with nested.rare_strata_allowed():
         training = [stratified_folds(cohort.stage, test_one_in, options.seed) > 0] if test_one_in else []
-        selections = [everyone, *(~held_out for _, held_out in sets), *training]
-        fits: list[Fitted] = []
-        progress(0, len(selections))
-        for fitted in threads.map(lambda rows: fit(cohort.take(rows)), selections):
-            fits.append(fitted)
-            progress(len(fits), len(selections))
+    selections = [everyone, *(~held_out for _, held_out in sets), *training]
+    fits = nested.fit_each(fit, cohort, selections, progress)
 
     def rate(name: str, patients: Cohort, which: int) -> Ratings:
         fitted, domain = fits[which], Domain.covering(cohort.take(selections[which]).conditions)

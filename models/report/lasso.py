@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 
+from models.learning.choices import LEARNERS
+from models.learning.fitting import Fitted
 from models.learning.options import Learner
 from models.report.explanations import lasso_path
 from models.report.pages import Account, step_counts
-from models.training import LEARNER_WORDS, Trained
+from models.validation import Validated
 
 
-def lasso_account(trained: Trained) -> Account:
+def lasso_account(trained: Validated[Fitted]) -> Account:
     final, chosen = trained.final, [fit.chosen for fit in trained.by_fold]
     selection = final.paper["learner"]
     path = selection.path_
@@ -20,7 +22,7 @@ def lasso_account(trained: Trained) -> Account:
         ["In the paper's model", str(len(final.predictors[Learner.PAPER].terms))],
     ]
     summary = (
-        f"The deployed model uses {LEARNER_WORDS[final.chosen]}, with {len(trained.bundle.radiomics.terms)} "
+        f"The deployed model uses {LEARNERS[final.chosen]}, with {len(trained.bundle.radiomics.terms)} "
         f"features. The paper's selection was used in {chosen.count(Learner.PAPER)} of {len(chosen)} outer folds; "
         "both learners' own results are under Performance."
     )

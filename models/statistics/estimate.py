@@ -1,5 +1,6 @@
 """An estimate with its 95 % interval."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,3 +42,9 @@ def weighted_mean(values: Array, weights: Array) -> Estimate:
     shares, count = weights / weights.sum(), len(values)
     mean = float(shares @ values)
     return Estimate(mean, float(shares**2 @ (values - mean) ** 2) * count / max(count - 1, 1))
+
+
+def over_repeats(indices: Iterable[Estimate]) -> Estimate:
+    """The mean of an AUC or its like. Repeats share their patients, so the variance does not shrink."""
+    value, variance = np.mean([(one.value, one.variance) for one in indices], axis=0).tolist()
+    return Estimate(min(value, 1), variance, (0, 1))

@@ -10,11 +10,12 @@ from analysis.volume import Array
 from models.bundle import INTEGRATED, RADIOMICS
 from models.cohort.cohort import Cohort
 from models.cohort.follow_up import DAYS_PER
-from models.domain import Domain, far_from_training
+from models.domain import Domain
+from models.learning.nested import joined
 from models.performance import LEAST_PER_GROUP
 from models.predictors.rater import Files, Rater
 from models.predictors.survival import GROUPS, Alive, Outlook
-from models.statistics.estimate import Estimate
+from models.statistics.estimate import Estimate, over_repeats
 from models.statistics.harrell import Pairs
 from models.statistics.kaplan_meier import Curve
 from models.statistics.timed_roc import auc_at
@@ -74,25 +75,17 @@ class Prognoses:
                 if clinical <= values.keys():
                     rating = rater.rate(values, files)
                     score[model][0, row], group[model][0, row] = rating.score, GROUPS.index(rating.label)
-        terms = raters[RADIOMICS].terms
-        scans = zip(cohort.rows(terms), cohort.conditions, strict=True)
-        far = np.array([[bool(far_from_training(terms, domain, *scan)) for scan in scans]])
-        return cls(name, cohort, score, group, far)
+        return cls(name, cohort, score, group, cohort.far(raters[RADIOMICS].terms, domain)[None])
 
     @classmethod
     def pooled(
         cls, name: str, cohort: Cohort, sets: Sequence[tuple[int, Array]], folds: Sequence["Prognoses"]
     ) -> "Prognoses":
         """The held-out folds together, for the models that every fold has."""
-        shape = sets[-1][0] + 1, len(cohort)
         models = [model for model in folds[0].score if all(model in fold.score for fold in folds)]
-        score, group = ({model: np.empty(shape) for model in models} for _ in range(2))
-        far = np.empty(shape, bool)
-        for place, fold in zip(sets, folds, strict=True):
-            far[place] = fold.far[0]
-            for model in models:
-                score[model][place], group[model][place] = fold.score[model][0], fold.group[model][0]
-        return cls(name, cohort, score, group, far)
+        score = {model: joined(sets, [fold.score[model] for fold in folds]) for model in models}
+        group = {model: joined(sets, [fold.group[model] for fold in folds]) for model in models}
+        return cls(name, cohort, score, group, joined(sets, [fold.far for fold in folds]))
 
     def scored(self) -> dict[str, Scored]:
         """The models with enough deaths to be judged by, the paper's first."""
@@ -101,10 +94,7 @@ class Prognoses:
             rows, pairs = self._usable(model)
             if pairs:
                 scores = self.score[model][:, rows]
-                value, variance = np.mean(
-                    [(c.value, c.variance) for c in map(pairs.estimate, scores)], axis=0
-                )
-                c_index = Estimate(float(value), float(variance), (0, 1))
+                c_index = over_repeats(map(pairs.estimate, scores))
                 days, died = self.cohort.days[rows], self.cohort.event[rows]
                 found[model] = Scored(days, died, scores[0], self.group[model][0, rows], c_index)
         return found

@@ -1,25 +1,24 @@
 """Training a survival recipe: the nested validation, the paper's split, and the forests that are deployed."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-from sklearn.model_selection import train_test_split
 
 from analysis.errors import Declined
-from analysis.threads import thread_pool
 from analysis.volume import Array
 from models.assembly import assemble
 from models.bundle import INTEGRATED, PERCENTILES, RADIOMICS, Bundle, Reference
 from models.cohort.cohort import Cohort
 from models.cohort.development import LEAST_EVENTS, Development
 from models.extras import from_extra
-from models.learning import nested, survival_forest
+from models.learning import choices, nested, survival_forest
 from models.learning.filters import MOST_MISSING
 from models.learning.options import Options
 from models.learning.out_of_bag import PERMUTATIONS
 from models.learning.risk_groups import LEAST_IN_GROUP
+from models.learning.split import at_random
 from models.learning.survival_forest import LEAST_PATIENTS, Forests, fit_forests, is_enough
 from models.predictors.survival import GROUPS, Forest
 from models.predictors.terms import Validation
@@ -47,25 +46,16 @@ def train_survival(recipe: Recipe, data: Development, options: Options, progress
     from_extra("sksurv.ensemble")  # once, before the threads race to import it
     cohort = data.table.cohort
     _check_enough(cohort, "the development set has")
-    # scikit-learn warns of each fold that a rare class, such as the transplanted, does not reach.
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        sets = nested.held_out_sets(cohort, options)
-    in_training = _papers_split(cohort, options.seed)
+    sets = nested.held_out_sets(cohort, options)
+    in_training = at_random(cohort, TEST_SHARE, options.seed).in_training
     selections = [np.ones(len(cohort), bool), in_training, *(~held_out for _, held_out in sets)]
     for rows in selections:
         _check_enough(cohort.take(rows), f"of {len(cohort)} patients, holding some out for validation leaves")
 
-    fits = []
-    with thread_pool() as threads:
-        progress(0, len(selections))
-        for fitted in threads.map(
-            lambda rows: fit_forests(cohort.take(rows), recipe.clinical, options.seed), selections
-        ):
-            fits.append(fitted)
-            progress(len(fits), len(selections))
-    final, by_split, *by_fold = fits
+    fit = partial(fit_forests, clinical=recipe.clinical, seed=options.seed)
+    final, by_split, *by_fold = nested.fit_each(fit, cohort, selections, progress)
 
-    folds = [_rated("", cohort.take(rows), fit) for (_, rows), fit in zip(sets, by_fold, strict=True)]
+    folds = [_rated("", cohort.take(rows), one) for (_, rows), one in zip(sets, by_fold, strict=True)]
     validation = Prognoses.pooled(nested.NAME, cohort, sets, folds)
     # A forest that could not be validated is not deployed.
     final = Forests({m: final.grown[m] for m in validation.scored() if m in final.grown}, final.domain)
@@ -94,11 +84,6 @@ def _check_enough(cohort: Cohort, what: str) -> None:
             f"three risk groups of at least {LEAST_IN_GROUP} need {LEAST_PATIENTS} patients and {LEAST_EVENTS} "
             f"deaths in every fit, but {what} {len(cohort)} with {cohort.event.sum()} deaths"
         )
-
-
-def _papers_split(cohort: Cohort, seed: int) -> Array:
-    rows, strata = np.arange(len(cohort)), cohort.event if (~cohort.event).sum() > 1 else None
-    return np.isin(rows, train_test_split(rows, test_size=TEST_SHARE, stratify=strata, random_state=seed)[0])
 
 
 def _rated(name: str, cohort: Cohort, fitted: Forests) -> Prognoses:
@@ -137,11 +122,10 @@ def _validated(forest: Forest, held_out: Scored) -> Forest:
 
 def _choices(options: Options, final: Forests) -> dict[str, str]:
     forest = survival_forest
-    choices = {
+    made = {
         "Outcome": "Time from the scan to death of any cause. Transplant and the end of follow-up censor.",
-        "Scans": "One for each patient: the earliest, or the first in the table.",
-        "Scaling": f"Inputs that are constant or missing in over {MOST_MISSING:.0%} are dropped. The rest are "
-        "clipped to their 1st and 99th percentile and z-scored, and a missing feature counts as the mean.",
+        "Scans": choices.SCANS,
+        "Scaling": choices.SCALING,
         "Pruning": f"Of two inputs with |r| above {forest.MOST_CORRELATION} the earlier stays: clinical ones "
         "first, then the table's order.",
         "Forest": f"{forest.TREES:,} log-rank trees on bootstrap samples; {forest.LEAST_TO_SPLIT} patients to split, "
@@ -150,14 +134,13 @@ def _choices(options: Options, final: Forests) -> dict[str, str]:
         f"If there are over {forest.MOST_TERMS}, the forest is grown again on the top {forest.MOST_TERMS}.",
         "Risk groups": f"Three of at least {LEAST_IN_GROUP} patients, on out-of-bag scores: the split with the "
         "largest one-sided log-rank statistic that leaves room for another, then the best split of either side.",
+        "Validation": choices.validation(options),
         "Survival quoted": "Kaplan-Meier estimates for held-out scores, rescaled and grouped by the deployed "
         f"cut-offs, at times to which at least {LEAST_FOLLOWED} of the group would have been followed.",
-        "Validation": f"{options.repeats} × {options.folds} stratified outer folds, with scaling, pruning, selection "
-        f"and cut-offs repeated inside each, and their scores pooled. Seed {options.seed}.",
     }
     if INTEGRATED in final.grown:
-        choices["Integrated model"] = (
+        made["Integrated model"] = (
             f"The features and the clinical inputs known for at least {1 - MOST_MISSING:.0%}, fitted to the "
             f"{len(final.grown[INTEGRATED].out_of_bag)} patients who have all of those."
         )
-    return choices
+    return made

@@ -10,9 +10,9 @@ from models.cohort.development import Development
 from models.learning import nested
 from models.learning.fitting import fit_models
 from models.learning.options import Integration, Learner, Options
+from models.methods.he import train_logistic
 from models.performance import Predictions
 from models.recipes.he import HE
-from models.training import train_logistic
 from tests.shared import shared
 from tests.support import outside
 from tests.support.cohorts import simulated_table, table_of
