@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from analysis.volume import Array
-from models.predictors.survival_trees import Trees
+from models.predictors.trees import Trees
 from models.statistics.harrell import Pairs
 
 PERMUTATIONS = 10

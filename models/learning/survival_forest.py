@@ -20,7 +20,7 @@ from models.learning.filters import MOST_MISSING, Standardise, Uncorrelated
 from models.learning.out_of_bag import OutOfBag
 from models.learning.risk_groups import LEAST_IN_GROUP, cut_offs
 from models.predictors.survival import GROUPS, Forest
-from models.predictors.survival_trees import Trees
+from models.predictors.trees import Trees
 from models.statistics.harrell import Pairs
 
 TREES, LEAST_TO_SPLIT, LEAST_IN_LEAF = 1000, 10, 15
@@ -77,7 +77,7 @@ def _fit(model: str, cohort: Cohort, names: Sequence[str], seed: int) -> Grown:
     def grow(columns: Array) -> tuple[Trees, Array, Array]:
         x = np.ascontiguousarray(scaled[:, columns], np.float32)
         forest = library_forest(x, cohort.days, cohort.event, seed)
-        trees = flattened(forest)
+        trees = Trees.of(forest)
         unseen = OutOfBag(trees, x, forest.estimators_samples_)
         return trees, unseen.scores, unseen.importance(pairs, seed)
 
@@ -110,15 +110,3 @@ def library_forest(x: Array, days: Array, died: Array, seed: int) -> Any:
         low_memory=True,  # each leaf keeps its score, and no curves
     )
     return forest.fit(x, from_extra("sksurv.util").Surv.from_arrays(died, days))
-
-
-def flattened(forest: Any) -> Trees:
-    trees = [estimator.tree_ for estimator in forest.estimators_]
-    sizes = [tree.node_count for tree in trees]
-    roots = np.cumsum([0, *sizes[:-1]])
-    column, threshold, left, right, value = (
-        np.concatenate([getattr(tree, part).ravel() for tree in trees])
-        for part in ("feature", "threshold", "children_left", "children_right", "value")
-    )
-    shift = np.repeat(roots, sizes)
-    return Trees(roots, column, threshold, left + shift, right + shift, value)

@@ -15,8 +15,9 @@ from sklearn.svm import SVR
 
 from analysis.volume import Array
 from models.learning.learners import as_predictor
-from models.predictors.regressors import LEAF, pack
+from models.predictors.regressors import pack
 from models.predictors.staging import Cut, Regressor, Stager
+from models.predictors.trees import Trees
 
 EPSILON = 0.1
 # The paper gives no settings, so these are the usual ones for regression.
@@ -102,19 +103,7 @@ class Forest(Learner):
         return self
 
     def arrays(self) -> dict[str, Array]:
-        trees = [tree.tree_ for tree in self.model_.estimators_]
-        sizes = [tree.node_count for tree in trees]
-        roots = np.cumsum([0, *sizes[:-1]])
-
-        def joined(name: str) -> Array:
-            return np.concatenate([getattr(tree, name).ravel() for tree in trees])
-
-        children = {side: joined(f"children_{side}") for side in ("left", "right")}
-        return {
-            "roots": roots,
-            **{side: np.where(at < 0, LEAF, at + np.repeat(roots, sizes)) for side, at in children.items()},
-            **{name: joined(name) for name in ("feature", "threshold", "value")},
-        }
+        return vars(Trees.of(self.model_))
 
 
 def as_stager(

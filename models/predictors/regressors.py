@@ -7,8 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from analysis.volume import Array
-
-LEAF = -1
+from models.predictors.trees import Trees
 
 
 def pack(arrays: Mapping[str, Array]) -> bytes:
@@ -29,13 +28,7 @@ def _kernel(scaled: Sequence[float], arrays: Mapping[str, Array]) -> float:
 
 
 def _forest(scaled: Sequence[float], arrays: Mapping[str, Array]) -> float:
-    """All trees' nodes stand in one list, and each tree starts at one of `roots`."""
-    x, nodes = np.array(scaled, np.float32), arrays["roots"].copy()  # the trees were grown on float32
-    while (inner := arrays["left"][nodes] != LEAF).any():
-        at = nodes[inner]
-        below = x[arrays["feature"][at]] <= arrays["threshold"][at]
-        nodes[inner] = np.where(below, arrays["left"][at], arrays["right"][at])
-    return float(arrays["value"][nodes].mean())
+    return Trees(**arrays).score(scaled)
 
 
 FORMS = {"kernel": _kernel, "forest": _forest}

@@ -125,5 +125,5 @@ class Stager(Rater):
             return self.intercept + sum(term.log_odds(values) for term in self.imaging)
         from models.predictors.regressors import FORMS, unpack
 
-        scaled = [(t.clipped(values.get(t.feature, t.mean)) - t.mean) / t.scale for t in self.imaging]
+        scaled = [term.scaled(values) for term in self.imaging]
         return self.intercept + FORMS[self.regressor.form](scaled, unpack(files(self.regressor.file)))

@@ -57,9 +57,9 @@ class Forest(Rater):
 
     def rate(self, values: Mapping[str, float], files: Files) -> Rating:
         # Commands that only list models should not wait for NumPy.
-        from models.predictors.survival_trees import stored_trees
+        from models.predictors.trees import stored_trees
 
-        scaled = [(t.clipped(values.get(t.feature, t.mean)) - t.mean) / t.scale for t in self.terms]
+        scaled = [term.scaled(values) for term in self.terms]
         score = stored_trees(self.file, self.digest, files).score(scaled)
         group = bisect_right(self.cut_offs, score)
         scale = "The score is {:.1f}; intermediate risk starts at {:.1f} and high risk at {:.1f}."

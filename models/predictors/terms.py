@@ -59,9 +59,10 @@ class Term(Plain):
                 if self.feature in features
                 else 0.0
             )
-        return (
-            self.coefficient * (self.clipped(features.get(self.feature, self.mean)) - self.mean) / self.scale
-        )
+        return self.coefficient * self.scaled(features)
+
+    def scaled(self, features: Mapping[str, float]) -> float:
+        return (self.clipped(features.get(self.feature, self.mean)) - self.mean) / self.scale
 
     def clipped(self, value: float) -> float:
         return value if self.low is None or self.high is None else min(max(value, self.low), self.high)

@@ -5,7 +5,8 @@ from analysis.errors import Declined
 from models.learning import survival_forest
 from models.learning.out_of_bag import OutOfBag
 from models.learning.risk_groups import cut_offs
-from models.learning.survival_forest import fit_forests, flattened, library_forest
+from models.learning.survival_forest import fit_forests, library_forest
+from models.predictors.trees import Trees
 from models.statistics.harrell import Pairs
 from tests.support.survival import survival_table, survival_table_of
 
@@ -42,7 +43,7 @@ def test_the_stored_forest_scores_as_scikit_survival_does(cohort):
 def test_walking_only_where_a_column_is_used_equals_scoring_everything_again(cohort):
     x = np.column_stack([cohort.features, np.zeros(len(cohort))]).astype(np.float32)
     forest = library_forest(x, cohort.days, cohort.event, 1)
-    unseen = OutOfBag(flattened(forest), x, forest.estimators_samples_)
+    unseen = OutOfBag(Trees.of(forest), x, forest.estimators_samples_)
     outside = [~np.isin(np.arange(len(x)), sample) for sample in forest.estimators_samples_]
 
     def plainly(first_column):

@@ -12,7 +12,7 @@ from models.clinical.baseline import Baseline
 from models.cohort.development import Development, by_centre
 from models.learning import survival_forest
 from models.learning.options import Options
-from models.predictors import survival_trees
+from models.predictors import trees
 from models.predictors.survival import GROUPS
 from models.recipes.hcc_survival import HCC_SURVIVAL
 from models.report.survival.cautions import about_performance
@@ -48,7 +48,7 @@ def report(tmp_path_factory):
 @pytest.fixture
 def saved(report, tmp_path):
     report.bundle.save(tmp_path / "model", report.files)
-    survival_trees._read.cache_clear()
+    trees._read.cache_clear()
     return Bundle.open(tmp_path / "model")
 
 
@@ -78,7 +78,7 @@ def test_a_reopened_bundle_rates_the_same_and_reads_its_trees_once(report, saved
     ratings = [
         saved.radiomics.rate(v, lambda name: reads.append(name) or saved.file(name)) for v in (best, worst)
     ]
-    survival_trees._read.cache_clear()
+    trees._read.cache_clear()
     assert ratings == [report.bundle.radiomics.rate(v, report.files.get) for v in (best, worst)]
     assert ([rating.label for rating in ratings], len(reads)) == (["Low risk", "High risk"], 1)
     assert "held-out patients of this group, survival at 1 year was" in ratings[1].details[1]

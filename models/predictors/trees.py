@@ -1,11 +1,11 @@
-"""The trees of a survival forest as flat arrays, all walked at once."""
+"""The trees of a forest as flat arrays, all walked at once."""
 
 import hashlib
 import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -27,6 +27,19 @@ class Trees:
     right: "Array"
     value: "Array"
 
+    @classmethod
+    def of(cls, forest: Any) -> "Trees":
+        """From a fitted forest of scikit-learn or scikit-survival that has one number in each leaf."""
+        trees = [estimator.tree_ for estimator in forest.estimators_]
+        sizes = [tree.node_count for tree in trees]
+        roots = np.cumsum([0, *sizes[:-1]])
+        column, threshold, left, right, value = (
+            np.concatenate([getattr(tree, part).ravel() for tree in trees])
+            for part in ("feature", "threshold", "children_left", "children_right", "value")
+        )
+        shift = np.repeat(roots, sizes)
+        return cls(roots, column, threshold, left + shift, right + shift, value)
+
     def descend(self, starts: "Array", value_of: Callable[["Array", "Array"], "Array"]) -> "Array":
         """The leaf value for each start. `value_of` is given the walks still under way, and the column each needs."""
         nodes = starts.copy()
@@ -39,14 +52,14 @@ class Trees:
         return np.asarray(self.value[nodes])
 
     def score(self, scaled: Sequence[float]) -> float:
-        # scikit-survival compares in single precision.
+        # The libraries compare in single precision.
         row = np.array(scaled, np.float32)
         row[np.isnan(row)] = 0
         return float(self.descend(self.roots, lambda _, columns: row[columns]).mean())
 
     def to_npz(self) -> bytes:
         stream = io.BytesIO()
-        np.savez_compressed(stream, **vars(self))
+        np.savez_compressed(stream, allow_pickle=False, **vars(self))
         return stream.getvalue()
 
 
