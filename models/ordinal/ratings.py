@@ -89,19 +89,19 @@ class Ratings:
         """Those that rated enough patients to be judged."""
         return [model for model in self.answers if self.usable(model) is not None]
 
-    def usable(self, *models: str, start: int | None = None) -> Array | None:
+    def usable(self, *models: str, start: int | None = None, among: Array | bool = True) -> Array | None:
         """The patients whom all `models` rated; None if too few lie on either side of the stage `start`."""
-        rows = np.isfinite([self.answers[model].score[0] for model in models]).all(axis=0)
+        rows = np.isfinite([self.answers[model].score[0] for model in models]).all(axis=0) & among
         above = self.cohort.stage[rows] >= (start or self.scale.recipe.first_advanced)
         return np.asarray(rows) if min(above.sum(), (~above).sum()) >= LEAST_PER_GROUP else None
 
-    def index(self, model: str, start: int | None = None) -> Estimate | None:
+    def index(self, model: str, start: int | None = None, among: Array | bool = True) -> Estimate | None:
         """The AUC for the stage `start` and above, or without one the Obuchowski index: the mean over repeats."""
-        if self.usable(model, start=start) is None:
+        if self.usable(model, start=start, among=among) is None:
             return None
         found = []
         for score in self.answers[model].score:
-            rows = np.isfinite(score)
+            rows = np.isfinite(score) & among
             stage, ones = self.cohort.stage[rows], np.ones(rows.sum())
             found.append(auc(stage >= start, score[rows], ones) if start else obuchowski(stage, score[rows]))
         return over_repeats(found)

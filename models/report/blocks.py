@@ -20,6 +20,9 @@ class Picture:
     data_url: str
 
 
+Blocks = list[str | Grid | Picture]
+
+
 @dataclass(frozen=True)
 class Section:
     """A string among the `blocks` is a paragraph."""

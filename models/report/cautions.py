@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from analysis.volume import Array
 from models.bundle import Bundle
 from models.cohort.table import Table
 from models.performance import Performance, Predictions
 from models.report.tables import DICE_CRITERION
 from models.report.words import region
+from models.statistics.estimate import Estimate
 from models.validation import Validated
 
 ENOUGH_EVENTS, EVENTS_PER_TERM = 100, 10
@@ -19,19 +21,33 @@ MOST_FAR = 0.02
 def about_performance(
     bundle: Bundle, table: Table, predictions: Predictions, found: Performance
 ) -> list[str]:
+    return [
+        *about_discrimination("This model", "AUC", found.auc),
+        *about_events(found.events, found.patients, "the AUC and above all the calibration"),
+        *about_calibration(found),
+        *about_material(bundle, table, predictions.far),
+    ]
+
+
+def about_discrimination(model: str, metric: str, found: Estimate) -> list[str]:
+    if found.low <= 0.5:
+        return [f"{model} is no better than chance: the interval of its {metric} includes 0.5 or lies below."]
+    if found.value >= SUSPICIOUS_AUC:
+        return [f"{model} is nearly perfect. Check that no column gives the outcome away."]
+    return []
+
+
+def about_events(events: int, patients: int, imprecise: str) -> list[str]:
+    if min(events, patients - events) >= ENOUGH_EVENTS:
+        return []
+    return [
+        f"Too few events for a firm conclusion: {events} among {patients} patients. With fewer than "
+        f"{ENOUGH_EVENTS} in either group, {imprecise} are imprecise."
+    ]
+
+
+def about_calibration(found: Performance) -> list[str]:
     cautions = []
-    if found.auc.low <= 0.5:
-        cautions.append(
-            "This model is no better than chance: the interval of its AUC includes 0.5 or lies below."
-        )
-    fewer = min(found.events, found.patients - found.events)
-    if fewer < ENOUGH_EVENTS:
-        cautions.append(
-            f"Too few events for a firm conclusion: {found.events} among {found.patients} patients. With fewer than "
-            f"{ENOUGH_EVENTS} in either group, the AUC and above all the calibration are imprecise."
-        )
-    if found.auc.value >= SUSPICIOUS_AUC:
-        cautions.append("The AUC is nearly perfect. Check that no column gives the outcome away.")
     if found.auc.low > 0.5 and (slope := found.slope) and not slope.low <= 1 <= slope.high:
         cautions.append(
             f"The probabilities are too {'extreme' if slope.value < 1 else 'timid'} (slope {slope.value:.2f})."
@@ -39,9 +55,14 @@ def about_performance(
     if not found.intercept.low <= 0 <= found.intercept.high:
         direction = "low" if found.intercept.value > 0 else "high"
         cautions.append(f"The probabilities are too {direction} on average; recalibrating corrects that.")
-    if predictions.far.mean() > MOST_FAR:
+    return cautions
+
+
+def about_material(bundle: Bundle, table: Table, far: Array) -> list[str]:
+    cautions = []
+    if far.mean() > MOST_FAR:
         cautions.append(
-            f"The node would withhold {predictions.far.mean():.1%} of these scans as far from the training data."
+            f"The node would withhold {far.mean():.1%} of these scans as far from the training data."
         )
     if not table.has_ids:
         cautions.append("The table has no patient ID, so each row was taken for a different patient.")

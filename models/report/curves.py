@@ -29,7 +29,7 @@ def curves(predictions: Predictions) -> list[Picture]:
         return []
     samples = {model: predictions.sample(model, rows) for model in models}
     with canvas(3) as page:
-        for draw, axes in zip((_roc, _calibration, _decisions), page.axes, strict=True):
+        for draw, axes in zip((_roc, draw_calibration, draw_decisions), page.axes, strict=True):
             draw(axes, samples)
         caption = "ROC curves; calibration in groups of rising risk, with 95% intervals; decision curves."
         return [page.picture(f"{predictions.name} (n = {rows.sum()}). {caption}")]
@@ -44,7 +44,7 @@ def _roc(axes: Any, samples: Samples) -> None:
     axes.legend(loc="lower right")
 
 
-def _calibration(axes: Any, samples: Samples) -> None:
+def draw_calibration(axes: Any, samples: Samples) -> None:
     for model, sample in samples.items():
         groups = RiskGroups.of(*sample, int(np.clip(len(sample[0]) // 30, 3, 10)))
         low, high = proportion_confint(groups.observed * groups.size, groups.size, method="wilson")
@@ -54,7 +54,7 @@ def _calibration(axes: Any, samples: Samples) -> None:
     axes.set(xlabel="Predicted risk", ylabel="Observed share")
 
 
-def _decisions(axes: Any, samples: Samples) -> None:
+def draw_decisions(axes: Any, samples: Samples) -> None:
     for model, sample in samples.items():
         axes.plot(THRESHOLDS, net_benefit(*sample, THRESHOLDS), color=COLOURS[model])
     event, _, weights = sample

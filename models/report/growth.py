@@ -7,7 +7,8 @@ from models.learning.growth import Grown
 from models.report.blocks import Picture
 from models.report.canvas import COLOURS, GREY, canvas
 from models.report.nomogram import nomogram
-from models.report.pages import Account, step_counts
+from models.report.pages import Account
+from models.report.sections import step_counts
 from models.validation import Validated
 
 

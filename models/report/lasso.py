@@ -6,7 +6,8 @@ from models.learning.choices import LEARNERS
 from models.learning.fitting import Fitted
 from models.learning.options import Learner
 from models.report.explanations import lasso_path
-from models.report.pages import Account, step_counts
+from models.report.pages import Account
+from models.report.sections import step_counts
 from models.validation import Validated
 
 

@@ -21,13 +21,13 @@ from models.statistics.roc import unpaired_p
 DICE_CRITERION = 0.85
 
 
-def flow(table: Table, cohorts: Mapping[str, Cohort]) -> list[Grid]:
+def flow(table: Table) -> Grid:
     left_out = ([f"Left out: {why}", str(n)] for why, n in table.left_out.items())
     rows = [["In the table", str(table.rows)], *left_out, ["Analysed", str(len(table.cohort))]]
-    return [Grid("From rows to patients.", ("Rows", "Number"), rows), _outcomes(cohorts)]
+    return Grid("From rows to patients.", ("Rows", "Number"), rows)
 
 
-def _outcomes(cohorts: Mapping[str, Cohort]) -> Grid:
+def outcomes(cohorts: Mapping[str, Cohort]) -> Grid:
     def counts(words: str, fate: Fate) -> list[str]:
         return [words, *(str(cohort.count(fate)) for cohort in cohorts.values())]
 
@@ -153,8 +153,9 @@ def between_sets(sets: Sequence[Predictions]) -> Grid:
     return Grid(caption, ("Model", "Set", "Against", "Difference", "p"), rows)
 
 
-def subgroups(predictions: Predictions) -> Grid:
-    records = [patient.record for patient in predictions.cohort.patients]
+def by_subgroup(cohort: Cohort) -> dict[str, Array]:
+    """The patients of each sex, half of the ages and centre, where that is not everyone."""
+    records = [patient.record for patient in cohort.patients]
     ages = np.array([record.age for record in records], float)
     groups = {name: np.array([r.sex == sex for r in records]) for name, sex in (("Women", "F"), ("Men", "M"))}
     if np.isfinite(ages).any():
@@ -166,10 +167,14 @@ def subgroups(predictions: Predictions) -> Grid:
         for name in centres
         if centres[1:]
     }
+    return {name: among for name, among in groups.items() if not among.all()}
+
+
+def subgroups(predictions: Predictions) -> Grid:
     rows = [
         [name, f"{p.patients} ({p.events})", interval(p.auc), interval(p.intercept)]
-        for name, among in groups.items()
-        if not among.all() and (p := predictions.performance("radiomics", among))
+        for name, among in by_subgroup(predictions.cohort).items()
+        if (p := predictions.performance("radiomics", among))
     ]
     return Grid(
         "The radiomics model in subgroups.",

@@ -19,6 +19,10 @@ def interval(estimate: Estimate | None, digits: int = 2) -> str:
     return f"{estimate.value:z.{digits}f} ({estimate.low:z.{digits}f} to {estimate.high:z.{digits}f})"
 
 
+def in_full(estimate: Estimate) -> str:
+    return f"{estimate.value:.2f} (95% interval {estimate.low:.2f} to {estimate.high:.2f})"
+
+
 def region(name: str) -> str:
     """A table's Dice columns may name a region that is none of ours."""
     return Region(name).words if name in list(Region) else name.replace("_", " ")

@@ -8,7 +8,7 @@ from models.learning.learners import Logistic
 from models.ordinal.ratings import Ratings
 from models.report.blocks import Picture
 from models.report.canvas import COLOURS, GREY, canvas
-from models.report.curves import THRESHOLDS, _calibration, _decisions
+from models.report.curves import THRESHOLDS, draw_calibration, draw_decisions
 from models.report.stages.tables import capital, model_name
 from models.statistics.benefit import net_benefit
 
@@ -68,8 +68,8 @@ def probability_curves(ratings: Ratings) -> list[Picture]:
             event, ones = ratings.cohort.stage[rows] >= start, np.ones(rows.sum())
             cut = list(scale.starts).index(start)
             samples = {model: (event, chance[rows, cut], ones) for model, chance in chances.items()}
-            _calibration(upper, samples)
-            _decisions(lower, samples)
+            draw_calibration(upper, samples)
+            draw_decisions(lower, samples)
             for rival in rivals:
                 score = np.log(ratings.answers[rival].score[0, rows, None])
                 chance = expit(Logistic().fit(score, event, ones).decision_function(score))

@@ -1,7 +1,5 @@
 """The reports of `train` and `model evaluate` for a model that gives a stage."""
 
-from dataclasses import replace
-
 from models.bundle import RADIOMICS, Bundle
 from models.cohort.cohort import Cohort
 from models.cohort.development import Development
@@ -11,27 +9,21 @@ from models.ordinal.ratings import Ratings
 from models.ordinal.scale import Scale
 from models.ordinal.training import Trained
 from models.recipes.recipe import Report
-from models.report.blocks import Grid, Page, Section
+from models.report import sections
+from models.report.blocks import Blocks, Page, Section
 from models.report.explanations import lasso_path
-from models.report.pages import FOR_THE_AUTHORS, STEP_WORDS, Blocks, _limits, _source
 from models.report.stages import cautions, metrics, tables
 from models.report.stages.curves import boxes, probability_curves, roc_curves
 from models.report.stages.tables import capital
-from models.report.tables import baseline, dice, flow, subgroups
+from models.report.tables import baseline, dice, flow
+from models.report.words import in_full, interval
 
-STEPS = STEP_WORDS | {
-    "associated": "Associated with the stage",
-    "strongest": "Most associated with the class",
-    "lasso": "Chosen by the LASSO",
-}
 SCALED = "(value − mean) / scale, with each value held between its limits"
 
 
 def training_report(bundle: Bundle, data: Development, trained: Trained) -> Report:
     nested, external, cohorts = trained.nested, trained.external, {"Development": trained.nested.cohort}
-    outside: Blocks = [
-        "There is no external test set. When you have one, use the command hepanode model evaluate."
-    ]
+    outside: Blocks = [sections.NO_EXTERNAL]
     if external:
         cohorts["External"] = external.cohort
         outside = [
@@ -39,16 +31,13 @@ def training_report(bundle: Bundle, data: Development, trained: Trained) -> Repo
             baseline("The development and external sets.", cohorts),
             *_judged(external),
         ]
-    methods = Grid(
-        "Each decision, as stored in the model.", ("Step", "What was done"), list(bundle.choices.items())
-    )
     page = Page(
         title=f"Development of the model {bundle.name}",
         lead=_lead(nested),
         lead_words=f"Nested cross-validation of {_subject(bundle, nested)}. For research use.",
         warnings=cautions.about_ratings(bundle, data.table, nested) + cautions.about_training(trained),
         sections=[
-            Section("Data and methods", [*_data(bundle, data.table), methods]),
+            Section("Data and methods", [*sections.source(bundle, data.table), sections.decisions(bundle)]),
             Section("Participants", _participants(nested.scale, data.table, cohorts)),
             Section("Model development", _development(trained, data.table)),
             Section("Model specification", _specification(bundle)),
@@ -76,7 +65,7 @@ def evaluation_report(bundle: Bundle, table: Table, ratings: Ratings) -> Report:
         f"{bundle.source}. For research use.",
         warnings=cautions.about_ratings(bundle, table, ratings),
         sections=[
-            Section("Data and methods", _data(bundle, table)),
+            Section("Data and methods", sections.source(bundle, table)),
             Section("Participants", _participants(ratings.scale, table, {"Patients": table.cohort})),
             Section("Model specification", _specification(bundle)),
             Section("Performance", _judged(ratings)),
@@ -93,8 +82,7 @@ def evaluation_report(bundle: Bundle, table: Table, ratings: Ratings) -> Report:
 
 def _lead(ratings: Ratings) -> str:
     found = ratings.headline()
-    figure = found and f"{found.value:.2f} (95% interval {found.low:.2f} to {found.high:.2f})"
-    return f"{ratings.scale.metric}: {figure}"
+    return f"{ratings.scale.metric}: {in_full(found) if found else interval(None)}"
 
 
 def _subject(bundle: Bundle, ratings: Ratings) -> str:
@@ -105,24 +93,17 @@ def _subject(bundle: Bundle, ratings: Ratings) -> str:
     )
 
 
-def _data(bundle: Bundle, table: Table) -> Blocks:
-    return [block for block in _source(bundle, table) if "no follow-up times" not in str(block)]
-
-
 def _participants(scale: Scale, table: Table, cohorts: dict[str, Cohort]) -> Blocks:
     cohort = table.cohort
     groups = {capital(scale.advanced): cohort.take(cohort.event), "The others": cohort.take(~cohort.event)}
-    rows, _ = flow(table, cohorts)
-    return [rows, tables.stages(scale, cohorts), baseline("Patients by outcome.", groups)]
+    return [flow(table), tables.stages(scale, cohorts), baseline("Patients by outcome.", groups)]
 
 
 def _development(trained: Trained, table: Table) -> Blocks:
     pipeline, network = trained.final.pipeline, trained.final.stagers[RADIOMICS].network
-    steps = [["From the network" if network else "In the table", f"{len(trained.nested.cohort.names):,}"]]
-    steps += [[STEPS[name], f"{len(step.kept_):,}"] for name, step in pipeline.steps[:-1]]
-    blocks: Blocks = [
-        Grid("Features after each step, on the whole development set.", ("Step", "Features"), steps)
-    ]
+    caption = "Features after each step, on the whole development set."
+    first = "From the network" if network else "In the table"
+    blocks: Blocks = [sections.step_counts(trained.nested.cohort, pipeline, caption, first)]
     if "lasso" in pipeline.named_steps:
         blocks.append(lasso_path(pipeline["lasso"].path_))
     elif not network:
@@ -165,14 +146,8 @@ def _judged(ratings: Ratings) -> Blocks:
         *tables.confusion(ratings),
         tables.calibration(ratings),
         *probability_curves(ratings),
-        _subgroups(ratings),
+        tables.subgroups(ratings),
     ]
-
-
-def _subgroups(ratings: Ratings) -> Grid:
-    grid = subgroups(cautions.as_binary(ratings))
-    caption = f"The {ratings.scale.names[RADIOMICS]} for {ratings.scale.advanced}, in subgroups."
-    return replace(grid, caption=caption, header=grid.header[:-1], rows=[row[:-1] for row in grid.rows])
 
 
 def _split(sets: list[Ratings]) -> Section:
@@ -185,8 +160,7 @@ def _split(sets: list[Ratings]) -> Section:
         "The paper's split",
         [
             f"As in the paper, a separate fit to {len(training.cohort)} random patients is tested on the other "
-            f"{len(tests[0].cohort)}. One split is noisier than the nested figures above, and figures on the "
-            "training set are apparent: they flatter.",
+            f"{len(tests[0].cohort)}. {sections.ONE_SPLIT}",
             baseline("The two sides of the split.", sides),
             tables.stages(training.scale, sides),
             *map(tables.discrimination, sets),
@@ -198,10 +172,9 @@ def _split(sets: list[Ratings]) -> Section:
 
 
 def _use(bundle: Bundle, ratings: Ratings) -> Blocks:
-    rule = str(_limits(bundle, cautions.as_binary(ratings))[0])
     return [
-        rule.replace("the probability", "its answer"),
-        "The intervals treat the scores as independent; for cross-validation they are somewhat too narrow.",
+        sections.far_rule(bundle, "answer", ratings.far),
+        sections.TOO_NARROW,
         "Scanners, contrast timing and the mix of stages differ between hospitals, so validate before use elsewhere.",
-        FOR_THE_AUTHORS,
+        sections.FOR_THE_AUTHORS,
     ]

@@ -17,6 +17,7 @@ from models.predictors.factors import FACTORS
 from models.predictors.staging import Stager
 from models.predictors.terms import Term
 from models.report.blocks import Grid
+from models.report.tables import by_subgroup
 from models.report.words import interval, p_value, share
 from models.statistics.calibration import RiskGroups, calibration_slope
 from models.statistics.ordinal import against_no_information, obuchowski_difference, spearman
@@ -142,6 +143,17 @@ def calibration(ratings: Ratings) -> Grid:
                 rows.append([capital(words), name, brier, interval(calibration_slope(*sample)), p_value(p)])
     caption = f"{ratings.name}. Calibration of the score as a probability; the ideal slope is 1."
     return Grid(caption, ("Question", "Model", "Brier", "Slope", "Hosmer-Lemeshow p"), rows)
+
+
+def subgroups(ratings: Ratings) -> Grid:
+    scale, event = ratings.scale, ratings.cohort.event
+    rows = [
+        [name, f"{among.sum()} ({event[among].sum()})", interval(area)]
+        for name, among in by_subgroup(ratings.cohort).items()
+        if (area := ratings.index(RADIOMICS, scale.recipe.first_advanced, among))
+    ]
+    caption = f"The {scale.names[RADIOMICS]} for {scale.advanced}, in subgroups."
+    return Grid(caption, ("Group", "Patients (events)", "AUC"), rows)
 
 
 def associations(cohort: Cohort) -> Grid | str:

@@ -2,22 +2,19 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-
-from models import domain
 from models.bundle import Bundle
 from models.cohort.cohort import Cohort
 from models.cohort.table import Table
 from models.predictors.survival import Forest
-from models.report.blocks import Grid, Page, Section
-from models.report.pages import FOR_THE_AUTHORS, Blocks
+from models.report import sections
+from models.report.blocks import Blocks, Grid, Page, Section
 from models.report.survival import cautions, figures, tables
 from models.report.tables import flow
-from models.report.words import interval, p_value
+from models.report.words import in_full, interval, p_value
 from models.survival.prognosis import Prognoses
 from models.survival.training import Trained
 
-STEPS = ("Candidates", "Varying and mostly known", "After pruning by correlation", "In the model")
+STEPS = ("Candidates", sections.STEPS["standardise"], sections.STEPS["uncorrelated"], "In the model")
 QUOTED = (
     "Above, each fold made its own cut-offs. The node has one pair for each model, so the survival that it gives with "
     "a risk group is from the same held-out scores under those. They were chosen on these patients, which sets the "
@@ -28,9 +25,7 @@ QUOTED = (
 def training_page(trained: Trained) -> Page:
     bundle, data, nested, quoted = trained.bundle, trained.data, trained.nested, trained.quoted
     cohorts = {"Development": nested.cohort}
-    external: Blocks = [
-        "There is no external test set. When you have one, use the command hepanode model evaluate."
-    ]
+    external: Blocks = [sections.NO_EXTERNAL]
     if trained.external:
         cohorts["External"] = trained.external.cohort
         external = [
@@ -39,9 +34,6 @@ def training_page(trained: Trained) -> Page:
             *_judged(trained.external),
             tables.between_sets(trained.quoted, trained.external),
         ]
-    methods = Grid(
-        "Each decision, as stored in the model.", ("Step", "What was done"), list(bundle.choices.items())
-    )
     lead, lead_words = _lead(bundle, nested)
     return Page(
         title=f"Development of the model {bundle.name}",
@@ -49,14 +41,17 @@ def training_page(trained: Trained) -> Page:
         lead_words=f"Nested cross-validation of {lead_words}",
         warnings=cautions.about_performance(bundle, data.table, nested) + cautions.about_training(trained),
         sections=[
-            Section("Data and methods", [*_source(bundle, data.table), methods]),
+            Section(
+                "Data and methods",
+                [*sections.source(bundle, data.table), data.table.account, sections.decisions(bundle)],
+            ),
             Section("Participants", _participants(bundle, data.table, cohorts)),
             Section("Model development", _development(trained)),
             Section("Performance", _judged(nested)),
             Section("What the node will quote", [QUOTED, tables.groups(quoted.name, quoted.scored())]),
             Section("External test", external),
             Section("The paper's 85:15 split", _split(trained)),
-            Section("Use and limits", _limits(nested)),
+            Section("Use and limits", _limits(bundle, nested)),
         ],
     )
 
@@ -71,10 +66,10 @@ def evaluation_page(bundle: Bundle, table: Table, prognoses: Prognoses) -> Page:
         lead_words=f"A test on new patients of {lead_words} The model is unchanged from {bundle.source}.",
         warnings=cautions.about_performance(bundle, table, prognoses),
         sections=[
-            Section("Data and methods", _source(bundle, table)),
+            Section("Data and methods", [*sections.source(bundle, table), table.account]),
             Section("Participants", _participants(bundle, table, {"Patients": table.cohort})),
             Section("Performance", [*_judged(prognoses), densities]),
-            Section("Use and limits", _limits(prognoses)),
+            Section("Use and limits", _limits(bundle, prognoses)),
         ],
     )
 
@@ -82,32 +77,15 @@ def evaluation_page(bundle: Bundle, table: Table, prognoses: Prognoses) -> Page:
 def _lead(bundle: Bundle, prognoses: Prognoses) -> tuple[str, str]:
     model, found = prognoses.headline()
     return (
-        f"C-index {found.c_index.value:.2f} (95% interval {found.c_index.low:.2f} to {found.c_index.high:.2f})",
+        f"C-index {in_full(found.c_index)}",
         f"the {model} model for {bundle.about.outcome} in {bundle.population}: {len(found.died)} patients, "
         f"{found.died.sum()} deaths. For research use.",
     )
 
 
-def _source(bundle: Bundle, table: Table) -> Blocks:
-    made, missing = table.made_with, np.isnan(table.cohort.features)
-    how = f"{made.software} with weights {made.method.weights}" if made else "another tool"
-    blocks: Blocks = [
-        f"The table {table.path.name} has {len(table.cohort.names):,} features, made by {how}. "
-        f"{missing.any(axis=1).sum()} patients lack some; {missing.mean():.1%} of all values are missing.",
-        table.account,
-    ]
-    if table.ignored_columns:
-        blocks.append(f"Columns that were not used: {', '.join(table.ignored_columns[:60])}.")
-    if bundle.criteria:
-        blocks.append(
-            f"The population's criteria, which Hepanode does not verify: {'; '.join(bundle.criteria)}."
-        )
-    return blocks
-
-
 def _participants(bundle: Bundle, table: Table, cohorts: Mapping[str, Cohort]) -> Blocks:
     died = table.cohort.event
-    blocks: Blocks = [flow(table, {})[0], tables.follow_up(cohorts)]
+    blocks: Blocks = [flow(table), tables.follow_up(cohorts)]
     if not died.all():
         groups = {"Died": table.cohort.take(died), "Censored": table.cohort.take(~died)}
         blocks.append(tables.baseline("Patients by outcome.", groups, bundle.about.clinical))
@@ -157,8 +135,7 @@ def _split(trained: Trained) -> Blocks:
     training, test = trained.split
     sides = {"Training": training.cohort, "Test": test.cohort}
     return [
-        "As in the paper, a separate fit to a random 85% is tested on the other 15%. One split is noisier than the "
-        "nested figures above, and figures on the training set are apparent: they flatter.",
+        f"As in the paper, a separate fit to a random 85% is tested on the other 15%. {sections.ONE_SPLIT}",
         tables.baseline("The two sides of the split.", sides, trained.bundle.about.clinical),
         tables.discrimination(trained.split),
         figures.score_densities(trained.split, {m: trained.split_cut_offs[m] for m in training.scored()}),
@@ -168,16 +145,13 @@ def _split(trained: Trained) -> Blocks:
     ]
 
 
-def _limits(prognoses: Prognoses) -> Blocks:
+def _limits(bundle: Bundle, prognoses: Prognoses) -> Blocks:
     return [
         "The node uses the integrated model when it has all of that model's clinical inputs, and otherwise the "
         "radiomics model. It cannot activate a bundle whose radiomics model is no better than chance.",
-        f"It withholds the risk group if over {domain.MOST_WEIGHT_FAR_OUT:.0%} of the features' importance is on "
-        f"those that lie beyond their limits by {domain.BEYOND_RANGE:.0%} of the range between them, or if the "
-        f"slices are {domain.THICKNESS_FACTOR} times thinner or thicker than any in training. That applies to "
-        f"{prognoses.far.mean():.1%} of the held-out scans, which stay in the figures here.",
-        "The intervals treat predictions as independent, so for cross-validation they are somewhat too narrow. "
+        sections.far_rule(bundle, "risk group", prognoses.far),
+        sections.TOO_NARROW,
         "Censoring at transplant assumes that those patients would have fared like the others. The model knows "
         "nothing of treatment: a group's survival is that under the care that these patients got.",
-        FOR_THE_AUTHORS,
+        sections.FOR_THE_AUTHORS,
     ]
