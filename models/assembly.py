@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from analysis.findings import Method
 from models.bundle import CLINICAL, INTEGRATED, RADIOMICS, AnyPredictor, Bundle, Reference, Seen
+from models.clinical.baseline import CLINICAL_INPUTS
 from models.cohort.development import Development
 from models.domain import Domain
 from models.recipes.recipe import Recipe
@@ -21,6 +22,7 @@ def assemble(
     """`predictors` holds `RADIOMICS`, and may hold `CLINICAL` and `INTEGRATED`."""
     cohort, made = data.table.cohort, data.table.made_with
     telling = cohort.telling_features()
+    used = {term.feature for predictor in predictors.values() for term in predictor.terms}
     phantoms = bool(made and made.phantom)
     own_criteria = data.criteria is not None or data.population is not None or phantoms
     return Bundle(
@@ -35,6 +37,7 @@ def assemble(
         radiomics=predictors[RADIOMICS],
         clinical=predictors.get(CLINICAL),
         integrated=predictors.get(INTEGRATED),
+        lookalikes=tuple(sorted(used & CLINICAL_INPUTS & set(cohort.names))),
         domain=Domain.covering(cohort.conditions),
         reference=reference,
         seen=Seen(features=telling, digests=tuple(sorted(cohort.digests(telling)))),

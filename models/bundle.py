@@ -55,6 +55,8 @@ class Bundle(Plain):
     radiomics: AnyPredictor
     clinical: AnyPredictor | None = None
     integrated: AnyPredictor | None = None
+    # Features of another tool's table that are named like a clinical input, but whose unit is unknown.
+    lookalikes: tuple[str, ...] = ()
     domain: Domain | None = None
     reference: Reference | None = None
     seen: Seen | None = None
@@ -109,7 +111,7 @@ class Bundle(Plain):
         """What must be measured on the scan."""
         names = (term.feature for predictor in self.predictors.values() for term in imaging_terms(predictor))
         learned = {name for rater in self.raters for name in rater.learned}
-        return [name for name in dict.fromkeys(names) if name not in learned]
+        return [name for name in dict.fromkeys((*names, *self.lookalikes)) if name not in learned]
 
     @property
     def predictors(self) -> dict[str, AnyPredictor]:

@@ -32,7 +32,7 @@ def new_patients(bundle: Bundle, table: Table) -> Table:
                 f"the model was trained on every patient of {table.path}; give a table of new ones"
             )
         table = table.only(new, "the model was trained on this scan")
-    return table
+    return replace(table, cohort=table.cohort.without_lookalikes(bundle.features))
 
 
 def evaluate(bundle: Bundle, table: Table) -> Evaluated:

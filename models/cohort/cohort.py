@@ -1,7 +1,7 @@
 """Patients with their features and outcomes, one scan each."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from analysis.volume import Array
+from models.clinical.baseline import CLINICAL_INPUTS
 from models.cohort.outcome import Fate
 from models.cohort.records import Record
 from models.domain import Conditions, Domain, far_from_training
@@ -48,6 +49,18 @@ class Cohort:
             patients=[self.patients[row] for row in np.arange(len(self))[rows]],
             features=self.features[rows],
             repeats=None if self.repeats is None else self.repeats[rows],
+        )
+
+    def without_lookalikes(self, needed: Collection[str]) -> "Cohort":
+        """Drops features named like a clinical input, or a number of unknown unit would stand in for that input."""
+        keep = [
+            place for place, name in enumerate(self.names) if name in needed or name not in CLINICAL_INPUTS
+        ]
+        return replace(
+            self,
+            names=tuple(self.names[place] for place in keep),
+            features=self.features[:, keep],
+            repeats=None if self.repeats is None else self.repeats[:, keep],
         )
 
     def count(self, fate: Fate) -> int:

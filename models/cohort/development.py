@@ -73,5 +73,7 @@ def by_table(table: Table, external: Table) -> Development:
     ids = {patient.record.patient_id for patient in external.cohort.patients if from_images}
     both = zip(table.cohort.patients, table.cohort.digests(telling), strict=True)
     own = np.array([patient.record.patient_id not in ids and digest not in scans for patient, digest in both])
-    cohort = replace(external.cohort, flag_names=table.cohort.flag_names)
+    cohort = replace(
+        external.cohort.without_lookalikes(table.cohort.names), flag_names=table.cohort.flag_names
+    )
     return Development(table.only(own, "also in the external table"), cohort, external.path.name)

@@ -25,7 +25,11 @@ def factor_values(cohort: Cohort, name: str) -> Array:
 
 def candidates(cohort: Cohort) -> dict[str, Array]:
     """The factors that vary and are mostly known. Age and sex come with every scan, so alone they are none."""
-    values = {name: factor_values(cohort, name) for name in DEMOGRAPHIC | LABORATORY}
+    values = {
+        name: factor_values(cohort, name)
+        for name, factor in (DEMOGRAPHIC | LABORATORY).items()
+        if set(factor.inputs).isdisjoint(cohort.names)  # one name cannot stand for a feature and an input
+    }
     usable = {
         name: column
         for name, column in values.items()

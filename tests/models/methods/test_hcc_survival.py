@@ -9,7 +9,7 @@ import pytest
 from analysis.errors import Declined, SetupError
 from models.bundle import Bundle
 from models.clinical.baseline import Baseline
-from models.cohort.development import Development, by_centre
+from models.cohort.development import Development, by_centre, by_table
 from models.learning import survival_forest
 from models.learning.options import Options
 from models.predictors import trees
@@ -166,3 +166,22 @@ def test_the_mayo_clinics_patients_reach_a_c_index_of_080(cli, tmp_path):
     metrics = json.loads((tmp_path / "metrics.json").read_text())
     assert (metrics["patients"], metrics["events"]) == (418, 161)
     assert metrics["cv_c_index"] >= 0.80
+
+
+def test_a_feature_named_like_a_clinical_fact_is_still_a_feature(tmp_path):
+    ast = np.random.default_rng(0).uniform(20, 90, 160).round(1).tolist()
+    columns = {"ast": ast} | {f"other_{k}": np.roll(ast, k).tolist() for k in range(1, 6)}
+    bundle = fit(development(tmp_path, 160, clinical=False, **columns)).bundle
+    assert "ast" in bundle.features
+    del columns["ast"]
+    with pytest.raises(Declined, match="lacks 1 of the features needed, such as ast"):
+        HCC_SURVIVAL.evaluate(bundle, development(tmp_path, 160, seed=1, clinical=False, **columns).table)
+
+
+def test_a_number_of_unknown_unit_does_not_stand_in_for_a_clinical_input(saved, tmp_path):
+    table = development(tmp_path, 60, FEATURES, seed=1, clinical=False).table
+    needed = [term.feature for term in saved.integrated.terms if term.feature not in NAMES]
+    features = np.column_stack([table.cohort.features, np.ones((60, len(needed)))])
+    new = replace(table, cohort=replace(table.cohort, names=(*NAMES, *needed), features=features))
+    assert list(HCC_SURVIVAL.evaluate(saved, new).metrics["models"]) == ["radiomics"]
+    assert by_table(development(tmp_path, 60, FEATURES).table, new).external.names == tuple(NAMES)

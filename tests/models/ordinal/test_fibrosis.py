@@ -11,6 +11,7 @@ from models.cohort.development import Development
 from models.learning.options import Options
 from models.methods.fibrosis import SCALE, fit
 from models.ordinal import cutoffs
+from models.ordinal.blending import candidates
 from models.ordinal.learners import SupportVectors
 from models.ordinal.ratings import Answers
 from models.ordinal.selection import forward_logistic
@@ -168,3 +169,9 @@ def test_it_runs_on_the_stages_of_pbc(cli, tmp_path):
     metrics = json.loads((tmp_path / "metrics.json").read_text())
     assert metrics["patients"] == 412
     assert metrics["cv_obuchowski"] > 0.65
+
+
+def test_a_factor_is_no_candidate_where_a_feature_has_its_inputs_name(trained):
+    cohort = trained[0]
+    clashing = replace(cohort, names=("platelets", *cohort.names[1:]))
+    assert candidates(cohort).keys() - candidates(clashing).keys() == {"platelets", "ggt_to_platelets"}
