@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field, PositiveInt, PrivateAttr, field_validator
 
@@ -25,6 +25,7 @@ FILE_NAME, REPORT_FILE = "model.json", "report.html"
 PERCENTILES = (5, 25, 50, 75, 95)
 RADIOMICS, CLINICAL, INTEGRATED = "radiomics", "clinical", "integrated"
 AnyPredictor = Predictor | Stager | Forest
+R = TypeVar("R", bound=Rater)
 FileName = Annotated[str, Field(pattern=r"^[a-z0-9-]+\.(npz|safetensors|onnx)$")]
 
 
@@ -128,6 +129,13 @@ class Bundle(Plain):
         if self.raters:
             raise SetupError(f"The model {self.name} gives no probability, which this needs")
         return {name: one for name, one in self.predictors.items() if isinstance(one, Predictor)}
+
+    def all_of(self, kind: type[R]) -> dict[str, R]:
+        """Its predictors, for code that deals in stages or in risk groups."""
+        found = {name: one for name, one in self.predictors.items() if isinstance(one, kind)}
+        if len(found) < len(self.predictors):
+            raise SetupError(f"The model {self.name} is not of the kind that the recipe {self.recipe} trains")
+        return found
 
     def imaging_score(self, features: Mapping[str, float]) -> float:
         """The radiomics model's probability or score."""

@@ -101,7 +101,13 @@ def recalibrate(
 ) -> None:
     """Fit a local intercept and slope, and write the model's next version."""
     from models import evaluation
+    from models.bundle import Bundle
 
+    if (stored := Bundle.open(model)).raters:
+        raise SetupError(
+            f"The model {stored.name} gives no probability, so there is none to recalibrate; "
+            "validate it with `hepanode model evaluate`, or train a new one"
+        )
     old, patients = _read(model, table, out, (outcome, time, id_, event))
     bundle = evaluation.recalibrate(evaluation.evaluate(old, patients))
     typer.echo("Before recalibration:")

@@ -20,6 +20,5 @@ def train(recipe: Recipe, data: Development, options: Options, progress: Progres
 
 def evaluate(bundle: Bundle, table: Table) -> Report:
     table = new_patients(bundle, table)
-    forests = {model: one for model, one in bundle.predictors.items() if isinstance(one, Forest)}
-    prognoses = Prognoses.of("New patients", table.cohort, forests, bundle.file, bundle.domain)
+    prognoses = Prognoses.of("New patients", table.cohort, bundle.all_of(Forest), bundle.file, bundle.domain)
     return Report(bundle, evaluation_page(bundle, table, prognoses), of_evaluation(bundle, prognoses))

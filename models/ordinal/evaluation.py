@@ -2,7 +2,6 @@
 
 from functools import cache, partial
 
-from analysis.errors import SetupError
 from models.bundle import RADIOMICS, Bundle
 from models.cohort.development import check_enough
 from models.cohort.table import Table
@@ -14,15 +13,8 @@ from models.performance import LEAST_PER_GROUP
 from models.predictors.staging import Stager
 
 
-def stagers_of(bundle: Bundle) -> dict[str, Stager]:
-    stagers = {model: one for model, one in bundle.predictors.items() if isinstance(one, Stager)}
-    if RADIOMICS not in stagers:
-        raise SetupError(f"The model {bundle.name} gives no stage, which its recipe needs")
-    return stagers
-
-
 def rate_new_patients(scale: Scale, bundle: Bundle, table: Table) -> tuple[Table, Ratings]:
-    table, stagers, files = new_patients(bundle, table), stagers_of(bundle), cache(bundle.file)
+    table, stagers, files = new_patients(bundle, table), bundle.all_of(Stager), cache(bundle.file)
     cohort = table.cohort
     check_enough(cohort, f"{table.path}, where the outcome is {scale.advanced},", LEAST_PER_GROUP)
     if stagers[RADIOMICS].network:

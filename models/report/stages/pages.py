@@ -4,10 +4,10 @@ from models.bundle import RADIOMICS, Bundle
 from models.cohort.cohort import Cohort
 from models.cohort.development import Development
 from models.cohort.table import Table
-from models.ordinal.evaluation import stagers_of
 from models.ordinal.ratings import Ratings
 from models.ordinal.scale import Scale
 from models.ordinal.training import Trained
+from models.predictors.staging import Stager
 from models.recipes.recipe import Report
 from models.report import sections
 from models.report.blocks import Blocks, Page, Section
@@ -112,7 +112,7 @@ def _development(trained: Trained, table: Table) -> Blocks:
 
 
 def _specification(bundle: Bundle) -> Blocks:
-    stagers = stagers_of(bundle)
+    stagers = bundle.all_of(Stager)
     images = stagers[RADIOMICS]
     if images.regressor:
         caption = (

@@ -58,7 +58,7 @@ def training_page(trained: Trained) -> Page:
 
 def evaluation_page(bundle: Bundle, table: Table, prognoses: Prognoses) -> Page:
     lead, lead_words = _lead(bundle, prognoses)
-    cut_offs = {model: one.cut_offs for model, one in bundle.predictors.items() if isinstance(one, Forest)}
+    cut_offs = {model: one.cut_offs for model, one in bundle.all_of(Forest).items()}
     densities = figures.score_densities([prognoses], {model: cut_offs[model] for model in prognoses.scored()})
     return Page(
         title=f"Validation of the model {bundle.name}",

@@ -13,6 +13,7 @@ from models.cohort.development import Development, by_centre, by_table
 from models.learning import survival_forest
 from models.learning.options import Options
 from models.predictors import trees
+from models.predictors.logistic import Predictor
 from models.predictors.survival import GROUPS
 from models.recipes.hcc_survival import HCC_SURVIVAL
 from models.report.survival.cautions import about_performance
@@ -185,3 +186,15 @@ def test_a_number_of_unknown_unit_does_not_stand_in_for_a_clinical_input(saved, 
     new = replace(table, cohort=replace(table.cohort, names=(*NAMES, *needed), features=features))
     assert list(HCC_SURVIVAL.evaluate(saved, new).metrics["models"]) == ["radiomics"]
     assert by_table(development(tmp_path, 60, FEATURES).table, new).external.names == tuple(NAMES)
+
+
+def test_recalibrating_is_refused_for_the_right_reason(cli, saved, tmp_path):
+    table = survival_table(tmp_path / "new.csv", 40, FEATURES, seed=1)
+    status, printed = cli("model", "recalibrate", tmp_path / "model", table, "--out", tmp_path / "out")
+    assert (status, "gives no probability" in printed, (tmp_path / "out").exists()) == (2, True, False)
+
+
+def test_a_bundle_of_another_kind_is_refused(saved, tmp_path):
+    other = saved.model_copy(update={"radiomics": Predictor(intercept=0, terms=saved.radiomics.terms)})
+    with pytest.raises(SetupError, match="not of the kind that the recipe hcc-survival trains"):
+        HCC_SURVIVAL.evaluate(other, development(tmp_path, 40, FEATURES, seed=1).table)
