@@ -12,7 +12,10 @@ from models.cohort.table import Table
 from models.report.blocks import Blocks, Grid
 
 NO_EXTERNAL = "There is no external test set. When you have one, use the command hepanode model evaluate."
-ONE_SPLIT = "One split is noisier than the nested figures above, and figures on the training set are apparent: they flatter."
+ONE_SPLIT = (
+    "One split is noisier than the nested figures above, and figures on the training set are apparent: "
+    "they flatter."
+)
 TOO_NARROW = (
     "The intervals treat predictions as independent, so for cross-validation they are somewhat too narrow."
 )

@@ -12,6 +12,7 @@ from models.clinical.baseline import Baseline
 from models.cohort.development import Development, by_centre, by_table
 from models.learning import survival_forest
 from models.learning.options import Options
+from models.learning.split import at_random
 from models.predictors import trees
 from models.predictors.logistic import Predictor
 from models.predictors.survival import GROUPS
@@ -198,3 +199,8 @@ def test_a_bundle_of_another_kind_is_refused(saved, tmp_path):
     other = saved.model_copy(update={"radiomics": Predictor(intercept=0, terms=saved.radiomics.terms)})
     with pytest.raises(SetupError, match="not of the kind that the recipe hcc-survival trains"):
         HCC_SURVIVAL.evaluate(other, development(tmp_path, 40, FEATURES, seed=1).table)
+
+
+def test_a_cohort_with_a_single_survivor_can_be_split(tmp_path):
+    cohort = development(tmp_path, 40, death=[0] + [1] * 39, transplant=[0] * 40).table.cohort
+    assert at_random(cohort, 0.15, 0).in_training.sum() == 34
