@@ -43,7 +43,7 @@ def log_hazard_ratios(days: Array, died: Array, columns: Array) -> list[Estimate
         try:
             # The default, Newton's method with full steps, overshoots a large ratio and never returns.
             fit = PHReg(days, columns.astype(float), died, ties="efron").fit(method="bfgs", gtol=1e-8)
-        except np.linalg.LinAlgError:
+        except ValueError:  # how statsmodels says that the likelihood is flat
             return None
         if not (fit.bse < MOST_ERROR).all():
             return None

@@ -89,3 +89,8 @@ def test_what_the_data_cannot_settle_is_none():
     assert log_rank_p(days, later, later) is None
     assert log_rank_p(days, later, np.zeros(20)) is None
     assert Curve.of(days, days == 1).median()[0] is None
+
+
+def test_a_comparison_with_an_empty_risk_group_has_no_hazard_ratio():
+    assert log_hazard_ratios(DAYS, DIED, np.zeros((len(DAYS), 1))) is None
+    assert log_hazard_ratios(DAYS, DIED, np.ones((len(DAYS), 1))) is None
