@@ -35,7 +35,9 @@ def _from_wins(stage: Array, wins: Array) -> Estimate:
     """The variance is DeLong's, extended to more than two groups."""
     groups = [wins[stage == level] for level in np.unique(stage)]
     pairs = _unequal_pairs(stage)
-    spread = sum(len(group) * group.var(ddof=1) for group in groups if len(group) > 1)
+    # A stage with one patient shows no spread, so it is given the most that a count of wins can have.
+    most = ((len(stage) - 1) / 2) ** 2
+    spread = sum(len(group) * group.var(ddof=1) if len(group) > 1 else most for group in groups)
     return Estimate(float(wins.sum() / (2 * pairs)), float(spread / pairs**2))
 
 

@@ -50,3 +50,7 @@ def test_kendalls_tau_is_scipys():
 def test_accuracy_is_tested_against_the_commonest_class():
     truth = np.array([0, 1, 1, 2])
     assert against_no_information(truth, truth) == pytest.approx((1, 0.5, 0.5**4))
+
+
+def test_one_patient_of_each_stage_gives_no_certainty():
+    assert obuchowski(np.arange(5), np.array([0.0, 2, 1, 4, 3])).low < 0.5
