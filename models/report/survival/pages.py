@@ -147,8 +147,8 @@ def _split(trained: Trained) -> Blocks:
 
 def _limits(bundle: Bundle, prognoses: Prognoses) -> Blocks:
     return [
-        "The node uses the integrated model when it has all of that model's clinical inputs, and otherwise the "
-        "radiomics model. It cannot activate a bundle whose radiomics model is no better than chance.",
+        "The node uses the integrated model if that beats chance and all its clinical inputs are known, and "
+        "otherwise the radiomics model. It cannot activate a bundle whose radiomics model is no better than chance.",
         sections.far_rule(bundle, "risk group", prognoses.far),
         sections.TOO_NARROW,
         "Censoring at transplant assumes that those patients would have fared like the others. The model knows "
