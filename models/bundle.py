@@ -132,7 +132,7 @@ class Bundle(Plain):
 
     def all_of(self, kind: type[R]) -> dict[str, R]:
         """Its predictors, for code that deals in stages or in risk groups."""
-        found = {name: one for name, one in self.predictors.items() if isinstance(one, kind)}
+        found: dict[str, R] = {name: one for name, one in self.predictors.items() if isinstance(one, kind)}
         if len(found) < len(self.predictors):
             raise SetupError(f"The model {self.name} is not of the kind that the recipe {self.recipe} trains")
         return found
