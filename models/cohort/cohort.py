@@ -1,7 +1,7 @@
 """Patients with their features and outcomes, one scan each."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from analysis.volume import Array
+from models.clinical.baseline import CLINICAL_INPUTS
 from models.cohort.outcome import Fate
 from models.cohort.records import Record
-from models.domain import Conditions
+from models.domain import Conditions, Domain, far_from_training
 from models.predictors.logistic import Predictor
 from models.predictors.terms import Term
 from models.statistics.censoring import censoring_weights
@@ -48,6 +49,18 @@ class Cohort:
             patients=[self.patients[row] for row in np.arange(len(self))[rows]],
             features=self.features[rows],
             repeats=None if self.repeats is None else self.repeats[rows],
+        )
+
+    def without_lookalikes(self, needed: Collection[str]) -> "Cohort":
+        """Drops features named like a clinical input, or a number of unknown unit would stand in for that input."""
+        keep = [
+            place for place, name in enumerate(self.names) if name in needed or name not in CLINICAL_INPUTS
+        ]
+        return replace(
+            self,
+            names=tuple(self.names[place] for place in keep),
+            features=self.features[:, keep],
+            repeats=None if self.repeats is None else self.repeats[:, keep],
         )
 
     def count(self, fate: Fate) -> int:
@@ -120,6 +133,11 @@ class Cohort:
         return [
             {name: value for name, value in zip(names, row, strict=True) if value == value} for row in table
         ]
+
+    def far(self, terms: Sequence[Term], domain: Domain | None) -> Array:
+        """The scans that the node would withhold as far from a model's training data."""
+        scans = zip(self.rows(terms), self.conditions, strict=True)
+        return np.array([bool(far_from_training(terms, domain, *scan)) for scan in scans], bool)
 
     def contributions(self, terms: Sequence[Term]) -> Array:
         """Each term's log-odds for each patient, which for a linear model are its exact SHAP values."""

@@ -6,11 +6,11 @@ from models.cohort.table import Table
 from models.evaluation import new_patients
 from models.learning.options import Options
 from models.predictors.survival import Forest
-from models.prognosis import Prognoses
 from models.recipes.recipe import Progress, Recipe, Report
 from models.report.survival.metrics import of_evaluation, of_training
 from models.report.survival.pages import evaluation_page, training_page
-from models.survival_training import train_survival
+from models.survival.prognosis import Prognoses
+from models.survival.training import train_survival
 
 
 def train(recipe: Recipe, data: Development, options: Options, progress: Progress) -> Report:
@@ -20,6 +20,5 @@ def train(recipe: Recipe, data: Development, options: Options, progress: Progres
 
 def evaluate(bundle: Bundle, table: Table) -> Report:
     table = new_patients(bundle, table)
-    forests = {model: one for model, one in bundle.predictors.items() if isinstance(one, Forest)}
-    prognoses = Prognoses.of("New patients", table.cohort, forests, bundle.file, bundle.domain)
+    prognoses = Prognoses.of("New patients", table.cohort, bundle.all_of(Forest), bundle.file, bundle.domain)
     return Report(bundle, evaluation_page(bundle, table, prognoses), of_evaluation(bundle, prognoses))

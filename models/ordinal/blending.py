@@ -25,7 +25,11 @@ def factor_values(cohort: Cohort, name: str) -> Array:
 
 def candidates(cohort: Cohort) -> dict[str, Array]:
     """The factors that vary and are mostly known. Age and sex come with every scan, so alone they are none."""
-    values = {name: factor_values(cohort, name) for name in DEMOGRAPHIC | LABORATORY}
+    values = {
+        name: factor_values(cohort, name)
+        for name, factor in (DEMOGRAPHIC | LABORATORY).items()
+        if set(factor.inputs).isdisjoint(cohort.names)  # one name cannot stand for a feature and an input
+    }
     usable = {
         name: column
         for name, column in values.items()
@@ -52,17 +56,8 @@ def blended(stager: Stager, scale: Scale, cohort: Cohort, score: Array) -> Stage
 
     design = np.column_stack([score, x[:, chosen]])
     model = LinearRegression().fit(design, stage)
-    factors = tuple(
-        Term(
-            feature=list(values)[scaler.kept_[i]],
-            mean=scaler.mean_[i],
-            scale=scaler.scale_[i],
-            coefficient=coefficient,
-            low=scaler.low_[i],
-            high=scaler.high_[i],
-        )
-        for i, coefficient in zip(chosen, model.coef_[1:], strict=True)
-    )
+    names = np.array(list(values))
+    factors = tuple(scaler.term(i, names, weight) for i, weight in zip(chosen, model.coef_[1:], strict=True))
     inputs = (_input(name, cohort.clinical(name)) for name in inputs_of(term.feature for term in factors))
     return stager.model_copy(
         update={

@@ -9,16 +9,18 @@ import pytest
 from analysis.errors import Declined, SetupError
 from models.bundle import Bundle
 from models.clinical.baseline import Baseline
-from models.cohort.development import Development, by_centre
+from models.cohort.development import Development, by_centre, by_table
 from models.learning import survival_forest
 from models.learning.options import Options
-from models.predictors import survival_trees
+from models.learning.split import at_random
+from models.predictors import trees
+from models.predictors.logistic import Predictor
 from models.predictors.survival import GROUPS
-from models.prognosis import Scored
 from models.recipes.hcc_survival import HCC_SURVIVAL
 from models.report.survival.cautions import about_performance
 from models.scoring import score
-from models.survival_training import train_survival
+from models.survival.prognosis import Scored
+from models.survival.training import train_survival
 from tests.models.test_scoring import findings
 from tests.shared import shared
 from tests.support.survival import feature_names, survival_table, survival_table_of
@@ -48,7 +50,7 @@ def report(tmp_path_factory):
 @pytest.fixture
 def saved(report, tmp_path):
     report.bundle.save(tmp_path / "model", report.files)
-    survival_trees._read.cache_clear()
+    trees._read.cache_clear()
     return Bundle.open(tmp_path / "model")
 
 
@@ -78,7 +80,7 @@ def test_a_reopened_bundle_rates_the_same_and_reads_its_trees_once(report, saved
     ratings = [
         saved.radiomics.rate(v, lambda name: reads.append(name) or saved.file(name)) for v in (best, worst)
     ]
-    survival_trees._read.cache_clear()
+    trees._read.cache_clear()
     assert ratings == [report.bundle.radiomics.rate(v, report.files.get) for v in (best, worst)]
     assert ([rating.label for rating in ratings], len(reads)) == (["Low risk", "High risk"], 1)
     assert "held-out patients of this group, survival at 1 year was" in ratings[1].details[1]
@@ -166,3 +168,39 @@ def test_the_mayo_clinics_patients_reach_a_c_index_of_080(cli, tmp_path):
     metrics = json.loads((tmp_path / "metrics.json").read_text())
     assert (metrics["patients"], metrics["events"]) == (418, 161)
     assert metrics["cv_c_index"] >= 0.80
+
+
+def test_a_feature_named_like_a_clinical_fact_is_still_a_feature(tmp_path):
+    ast = np.random.default_rng(0).uniform(20, 90, 160).round(1).tolist()
+    columns = {"ast": ast} | {f"other_{k}": np.roll(ast, k).tolist() for k in range(1, 6)}
+    bundle = fit(development(tmp_path, 160, clinical=False, **columns)).bundle
+    assert "ast" in bundle.features
+    del columns["ast"]
+    with pytest.raises(Declined, match="lacks 1 of the features needed, such as ast"):
+        HCC_SURVIVAL.evaluate(bundle, development(tmp_path, 160, seed=1, clinical=False, **columns).table)
+
+
+def test_a_number_of_unknown_unit_does_not_stand_in_for_a_clinical_input(saved, tmp_path):
+    table = development(tmp_path, 60, FEATURES, seed=1, clinical=False).table
+    needed = [term.feature for term in saved.integrated.terms if term.feature not in NAMES]
+    features = np.column_stack([table.cohort.features, np.ones((60, len(needed)))])
+    new = replace(table, cohort=replace(table.cohort, names=(*NAMES, *needed), features=features))
+    assert list(HCC_SURVIVAL.evaluate(saved, new).metrics["models"]) == ["radiomics"]
+    assert by_table(development(tmp_path, 60, FEATURES).table, new).external.names == tuple(NAMES)
+
+
+def test_recalibrating_is_refused_for_the_right_reason(cli, saved, tmp_path):
+    table = survival_table(tmp_path / "new.csv", 40, FEATURES, seed=1)
+    status, printed = cli("model", "recalibrate", tmp_path / "model", table, "--out", tmp_path / "out")
+    assert (status, "gives no probability" in printed, (tmp_path / "out").exists()) == (2, True, False)
+
+
+def test_a_bundle_of_another_kind_is_refused(saved, tmp_path):
+    other = saved.model_copy(update={"radiomics": Predictor(intercept=0, terms=saved.radiomics.terms)})
+    with pytest.raises(SetupError, match="not of the kind that the recipe hcc-survival trains"):
+        HCC_SURVIVAL.evaluate(other, development(tmp_path, 40, FEATURES, seed=1).table)
+
+
+def test_a_cohort_with_a_single_survivor_can_be_split(tmp_path):
+    cohort = development(tmp_path, 40, death=[0] + [1] * 39, transplant=[0] * 40).table.cohort
+    assert at_random(cohort, 0.15, 0).in_training.sum() == 34
