@@ -15,7 +15,8 @@ import httpx
 from analysis.images import read_ct
 from analysis.phantom.dicom import as_dicom
 from analysis.phantom.scan import make_phantom
-from benchmarks.load import fill_tables, node, seconds, send
+from benchmarks.load import fill_tables
+from benchmarks.running import node, seconds, send
 from dicom_node.config import Config
 from dicom_node.console.roles import Role
 from dicom_node.demo import MODEL, WEIGHTS

@@ -4,84 +4,27 @@ import argparse
 import sqlite3
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from queue import SimpleQueue
 
-import numpy as np
-import psutil
-from pydicom import Dataset
-from pydicom.uid import CTImageStorage
-
-from analysis.images import read_ct
-from analysis.phantom.dicom import as_dicom
 from analysis.phantom.scan import make_phantom
-from analysis.segmentation.zoom import zoom_image
 from analysis.volume import Volume
-from dicom_node.config import Config, Peer
+from benchmarks.running import CONFIG, HEPANODE, node, peak_gb, seconds, send
+from benchmarks.scans import kits, new_study
+from dicom_node.config import Config
 from dicom_node.demo import MODEL, WEIGHTS
 from dicom_node.demo.hospital import clinical_messages, send_messages
-from dicom_node.demo.pacs import LOOPBACK, TITLE, free_port, small_pacs
+from dicom_node.demo.pacs import TITLE
 from dicom_node.network.sender import associated
 from dicom_node.service.retention import Retention
 from dicom_node.store.store import Store, open_store
 
-HEPANODE = [sys.executable, "-m", "dicom_node"]
 JOBS = 100_000
-CONFIG = """data_dir = "data"
-allow_test_material = true
-listener = {{ port = {port}, quiet_seconds = 0.1, indications = ["he"] }}
-senders = [{{ ae_title = "PACS", host = "127.0.0.1" }}]
-destinations = [{{ name = "pacs", ae_title = "PACS", host = "127.0.0.1", port = {pacs} }}]
-segmentation = {{ weights = '{weights}' }}
-retention = {{ image_days = 0, result_days = 0 }}
-clinical.hl7 = {{ port = {hl7}, senders = [{{ host = "127.0.0.1" }}] }}
-"""
-
-
-@contextmanager
-def node(
-    folder: Path, weights: Path, model: Path, *, console: bool = False
-) -> Iterator[tuple[Peer, psutil.Process, SimpleQueue[Dataset]]]:
-    received: SimpleQueue[Dataset] = SimpleQueue()
-    peer, config = Peer(ae_title="HEPANODE", host=LOOPBACK, port=free_port()), folder / "node.toml"
-    with small_pacs(received) as pacs, (folder / "log").open("w") as log:
-        config.write_text(
-            CONFIG.format(port=peer.port, pacs=pacs.port, hl7=free_port(), weights=weights.absolute())
-        )
-        if console:  # its slices are kept as long as the results
-            kept = config.read_text().replace(", result_days = 0", "")
-            config.write_text(f"{kept}console.port = {free_port()}")
-        subprocess.run([*HEPANODE, "model", "activate", model, "--config", config], check=True, stdout=log)
-        with subprocess.Popen([*HEPANODE, "serve", "--config", config], stderr=log) as process:
-            try:
-                while "Ready" not in (folder / "log").read_text() and process.poll() is None:
-                    time.sleep(0.1)
-                yield peer, psutil.Process(process.pid), received
-            except Exception:
-                print(*(folder / "log").read_text().splitlines()[-50:], sep="\n")
-                raise
-            finally:
-                process.terminate()
-
-
-def send(peer: Peer, slices: list[Dataset]) -> None:
-    with associated(TITLE, peer, [CTImageStorage]) as association:
-        if statuses := {association.send_c_store(one).get("Status") for one in slices} - {0}:
-            raise RuntimeError(f"the node answered {statuses}")
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def many_series(folder: Path, count: int) -> None:
@@ -95,7 +38,7 @@ def many_series(folder: Path, count: int) -> None:
 
     with node(folder, WEIGHTS, MODEL) as (peer, process, received), ThreadPoolExecutor(32) as senders:
         for done in range(40, count + 1, 40):
-            slices = [one for _ in range(40) for one in as_dicom(image, datetime.now().astimezone())]
+            slices = [one for _ in range(40) for one in new_study(image)]
             list(senders.map(send, [peer] * 32, [slices[start::32] for start in range(32)]))
             for _ in range(3 * 40):
                 received.get(timeout=300)
@@ -111,21 +54,16 @@ def many_series(folder: Path, count: int) -> None:
 
 def long_series(folder: Path, shared: Path, weights: Path | None) -> None:
     """A real scan, interpolated to 3,000 slices and stored mirrored, which costs the node a flip."""
-    scan = read_ct(shared / "data/ct-noncontrast/dicom")
-    shape, step = (3000, *scan.array.shape[1:]), (len(scan.array) - 1) / 2999
-    pixels = zoom_image(scan.array, shape).astype(np.int16)[:, :, ::-1]
-    affine = scan.affine * [step, 1, -1, 1]
+    scan = kits(shared, 3000)
+    mirrored = Volume(scan.array[:, :, ::-1], scan.affine * [1, 1, -1, 1])
     subprocess.run(
         [*HEPANODE, "model", "import", shared / "test-model.csv", "--out", folder / "m"], check=True
     )
     with node(folder, weights or shared / "standin-weights", folder / "m") as (peer, process, received):
-        slices = as_dicom(Volume(pixels, affine), datetime.now().astimezone())
+        slices = new_study(mirrored)
         print(f"received at {len(slices) / seconds(lambda: send(peer, slices)):.0f} images a second")
         print(f"answered after {seconds(lambda: [received.get(timeout=1800) for _ in range(3)]):.0f} s")
-        statuses = (Path(f"/proc/{p.pid}/status").read_text() for p in (process, *process.children()))
-        print(
-            f"peak memory {sum(int(s.split('VmHWM:')[1].split()[0]) for s in statuses) * 1024 / 1e9:.1f} GB"
-        )
+        print(f"peak memory {peak_gb(process):.1f} GB")
 
 
 def hl7_feed(folder: Path, count: int = 5000) -> None:
@@ -171,7 +109,7 @@ def fill_tables(store: Store) -> None:
 
 
 def large_table(folder: Path) -> None:
-    (folder / "node.toml").write_text(CONFIG.format(port=1, pacs=1, hl7=1, weights=WEIGHTS))
+    (folder / "node.toml").write_text(CONFIG.format(port=1, pacs=1, hl7=1, weights=WEIGHTS, quiet=1))
     with open_store(Config.read(folder / "node.toml"), time.time) as store:
         fill_tables(store)
         ticks = (store.studies.claim, lambda: store.deliveries.due("pacs"), Retention(store).sweep)

@@ -132,6 +132,7 @@ def _with_contrast(
         candidate.series: f"it is the {phase} phase ({told.evidence}), which gave no result"
         for phase, (candidate, told) in study.phases.items()
     }
+    watch.lap(Step.OUTLINING)  # mostly the rough look at each series
     # The organs' reason stands where it is the only word on an unenhanced series.
     plain = study.phases[Phase.UNENHANCED][0].series if Phase.UNENHANCED in study.phases else None
     analysis.passed_over |= {

@@ -89,7 +89,8 @@ def far_from_training(
         abs(t.coefficient) for t in terms
     ):
         worst = max(far, key=lambda term: abs(term.coefficient))
-        departures.append(f"unusual values, above all of {in_words(worst.feature).lower()}")
+        words = in_words(worst.feature)
+        departures.append(f"unusual values, chiefly in {words[:1].lower()}{words[1:]}")
     return [f"{FAR} ({'; '.join(departures)})"] if departures else []
 
 

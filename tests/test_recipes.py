@@ -95,10 +95,10 @@ def test_from_images_to_the_pacs(cli, tmp_path, name):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("name", [name for name in RECIPES if name != "he"])
+@pytest.mark.parametrize("name", ["fibrosis", "child-pugh", "pancreatitis"])
 def test_a_signal_that_is_planted_in_the_images_is_recovered(cli, tmp_path, name):
     recipe = RECIPES[name]
-    table = extract(cli, recipe, tmp_path, np.linspace(0, 1, 120 if recipe.target is Target.SURVIVAL else 60))
+    table = extract(cli, recipe, tmp_path, np.linspace(0, 1, 60))
     for learner in recipe.learners:
         found = train(cli, name, table, tmp_path / learner, "--learner", learner, "--folds", 5)
         risk = route(

@@ -18,6 +18,7 @@ from dicom_node.logs import where
 from dicom_node.network.commitment import Reported, reporter_context, take_report
 from dicom_node.network.entity import TUNING, accept_storage, new_entity
 from dicom_node.network.gate import REQUEST_SECONDS, Gate, Meter
+from dicom_node.network.haste import HASTE
 from dicom_node.network.hosts import is_address_of
 from dicom_node.network.statuses import Rejection, Status
 from dicom_node.network.tls import tls_context
@@ -38,6 +39,7 @@ def listening(
     handlers: list[Any] = [
         (evt.EVT_CONN_OPEN, lambda event: Meter(event.assoc.dul.socket, config.limits.instance_mb * 2**20)),
         TUNING,
+        *HASTE,
         (evt.EVT_REQUESTED, _admit, [config, routes]),
         (evt.EVT_C_STORE, lambda e: store_with(e, receive, routes[e.assoc.acceptor.ae_title])),
         (evt.EVT_N_EVENT_REPORT, take_report, [reported]),

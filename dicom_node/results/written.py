@@ -1,5 +1,6 @@
 """The files of a result, for code that stores and sends them without building them."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum
 
@@ -24,6 +25,13 @@ class Kind(Enum):
             series_number,
             sop_class,
         )
+
+
+def object_words(file_name: str) -> str:
+    """What an object is called in the log and the console."""
+    if further := re.fullmatch(r"seg-(.+)\.dcm", file_name):
+        return f"{further[1]} outlines"
+    return next(kind.word for kind in Kind if kind.file_name == file_name)
 
 
 @dataclass(frozen=True)

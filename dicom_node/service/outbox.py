@@ -16,7 +16,7 @@ from dicom_node.config import Destination, Peer
 from dicom_node.network import sender
 from dicom_node.network.commitment import COMMITMENT, request_commitment, take_report
 from dicom_node.network.web import stow, web_client
-from dicom_node.results.written import Kind
+from dicom_node.results.written import Kind, object_words
 from dicom_node.store.audit import NODE, Action
 from dicom_node.store.deliveries import Delivery, Stage
 from dicom_node.store.store import Store
@@ -81,7 +81,7 @@ class Outbox:
                 damaged = f"the stored file is missing or damaged ({type(problem).__name__})"
                 self._postpone([delivery], str(problem) if isinstance(problem, TryLater) else damaged)
             return False
-        detail = f"{delivery.kind.word} v{delivery.version} to {self.destination.name}"
+        detail = f"{object_words(delivery.file_name)} v{delivery.version} to {self.destination.name}"
         self.store.audit.record(NODE, Action.SENT, delivery.study, detail)
         log.info("Sent %s", detail, extra={"job": delivery.study})
         return True
@@ -114,7 +114,7 @@ def note_report(store: Store, transaction_uid: str, object_uid: str, failure: in
         for delivery in store.deliveries.awaiting(transaction_uid, object_uid):
             if failure is None:
                 store.deliveries.close(delivery, Stage.COMMITTED)
-                store.audit.record(delivery.destination, Action.COMMITTED, delivery.study, delivery.kind.word)
+                store.audit.record(delivery.destination, Action.COMMITTED, delivery.study, object_words(delivery.file_name))
             else:
                 problem, delay = (
                     f"not committed (reason {failure:04X})",

@@ -14,7 +14,7 @@ from dicom_node.operations import jobs
 from dicom_node.results.codes import COLOURS
 from dicom_node.results.result import ORGANS, exam_file, exam_name
 from dicom_node.results.slices import LAYERS, count_slices, read_slice
-from dicom_node.results.written import RESULT_FILE, SLICES_FILE, Kind
+from dicom_node.results.written import RESULT_FILE, SLICES_FILE, Kind, object_words
 from dicom_node.store.audit import Action
 from dicom_node.store.overview import delivery_state, patient_of, show_job, timeline
 from dicom_node.store.shelf import Shelf
@@ -23,8 +23,8 @@ from models.clinical.facts import FACTS
 from models.recipes import RECIPES
 
 router = APIRouter(prefix="/studies/{job}")
-DOWNLOADS = {exam_file(name, Kind.SEG.file_name): f"{name} outlines" for name in RECIPES}
-DOWNLOADS |= {kind.file_name: kind.word for kind in Kind} | {RESULT_FILE: "JSON"}
+OBJECTS = [*(exam_file(name, Kind.SEG.file_name) for name in RECIPES), *(kind.file_name for kind in Kind)]
+DOWNLOADS = {name: object_words(name) for name in OBJECTS} | {RESULT_FILE: "JSON"}
 
 
 @router.get("")
