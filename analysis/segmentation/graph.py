@@ -1,5 +1,6 @@
 """An nnU-Net as an OpenVINO graph, written layer by layer since OpenVINO's converter sends telemetry."""
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,11 @@ def to_openvino(network: Any, patch: tuple[int, ...]) -> Any:
         skips.append(node)
     decoder = network.decoder
     for upsample, stage, skip in zip(decoder.transpconvs, decoder.stages, skips[-2::-1], strict=True):
-        node = _apply(stage, ops.concat([_apply(upsample, node), skip], 1))
-    return openvino.Model([_apply(decoder.seg_layers[-1], node)], [tile])
+        node = _apply(stage, [_apply(upsample, node), skip])
+    # OpenVINO works with the channels last, so this spares it a copy.
+    return openvino.Model(
+        [ops.transpose(_apply(decoder.seg_layers[-1], node), np.array([0, 2, 3, 4, 1]))], [tile]
+    )
 
 
 def _apply(layer: Any, node: Any) -> Any:
@@ -39,14 +43,20 @@ def _apply(layer: Any, node: Any) -> Any:
         scale = ops.multiply(ops.power(variance, np.float32(-0.5)), _per_channel(layer.weight))
         node = ops.multiply(ops.subtract(node, mean), scale)
     elif isinstance(layer, nn.Conv3d):
-        node = ops.convolution(
-            node, layer.weight.numpy(), layer.stride, layer.padding, layer.padding, layer.dilation
-        )
+        node = _convolve(layer, node if isinstance(node, list) else [node])
     elif isinstance(layer, nn.ConvTranspose3d):
         node = ops.convolution_backprop_data(node, layer.weight.numpy(), layer.stride)
     else:
         raise _unsupported(layer)
     return node if layer.bias is None else ops.add(node, _per_channel(layer.bias))
+
+
+def _convolve(layer: Any, parts: list[Any]) -> Any:
+    """As over the parts joined along their channels, without the memory that joining them takes."""
+    weights = np.split(layer.weight.numpy(), np.cumsum([part.shape[1] for part in parts])[:-1], axis=1)
+    geometry = layer.stride, layer.padding, layer.padding, layer.dilation
+    found = (ops.convolution(part, own.copy(), *geometry) for part, own in zip(parts, weights, strict=True))
+    return reduce(ops.add, found)
 
 
 def _mean(node: Any) -> Any:
