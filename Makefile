@@ -26,7 +26,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 bench: .venv/.dev
-	$(BIN)/python -m benchmarks
+	scripts/loopback-only $(BIN)/python -m benchmarks
 
 .venv/.product: pyproject.toml constraints.txt
 	@echo "Installing into .venv; the first time, this downloads about 3 GB."

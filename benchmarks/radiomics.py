@@ -1,8 +1,8 @@
 """Time both radiomics engines side by side: 851 features of each abdominal organ of one CT at 1 mm."""
 
 import time
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
@@ -11,8 +11,8 @@ from analysis.radiomics.extract import extract
 from analysis.radiomics.grid import MARGIN
 from analysis.radiomics.names import feature_names
 from analysis.radiomics.settings import Engine, Settings
-from analysis.threads import thread_count
 from analysis.volume import Volume
+from benchmarks.table import Row
 
 # TotalSegmentator's class ids.
 ORGANS = {
@@ -48,51 +48,20 @@ def _at_one_millimetre(path: Path, interpolator: int) -> Volume:
     )
 
 
-def run(data: Path) -> dict[str, Any]:
-    """Seconds and ratios for each organ and in all, and the worst disagreement in units of the tolerance."""
+def run(data: Path) -> Iterator[Row]:
     image, mask = load_case(data)
     names = feature_names(wavelets=True)
     corner = (slice(0, 8),) * 3
     for engine in Engine:
         extract(image.crop(corner), mask.crop(corner), {0: names}, Settings(), engine)
 
-    organs: dict[str, dict[str, float]] = {}
-    disagreements = []
     for organ, label in ORGANS.items():
-        seconds, values = {}, {}
-        for engine in Engine:
+        seconds, values = [], []
+        for engine in (Engine.FAST, Engine.PYRADIOMICS):
             start = time.perf_counter()
-            features = extract(image, mask, {label: names}, Settings(), engine)[label]
-            seconds[engine] = time.perf_counter() - start
-            values[engine] = np.array(list(features.values()))
-        voxels = int(np.count_nonzero(mask.array == label))
-        organs[organ] = _timing(voxels, seconds[Engine.FAST], seconds[Engine.PYRADIOMICS])
-        ours, theirs = values[Engine.FAST], values[Engine.PYRADIOMICS]
-        gaps = np.abs(ours - theirs) / (ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * np.abs(theirs))
-        gaps[np.isnan(gaps)] = np.inf
-        disagreements.append((float(gaps.max()), f"{organ}.{names[gaps.argmax()]}"))
-
-    totals = (sum(row[key] for row in organs.values()) for key in ("voxels", "fast_s", "pyradiomics_s"))
-    worst, where = max(disagreements)
-    return {
-        **_timing(*totals),
-        "organs": organs,
-        "threads": thread_count(),
-        "worst_disagreement": worst,
-        "worst_feature": where,
-    }
-
-
-def _timing(voxels: float, fast: float, library: float) -> dict[str, float]:
-    return {"voxels": int(voxels), "fast_s": fast, "pyradiomics_s": library, "ratio": library / fast}
-
-
-def show(result: dict[str, Any]) -> None:
-    print(f"{'organ':<14}{'voxels':>10}{'fast s':>9}{'pyradiomics s':>15}{'ratio':>7}")
-    for organ, row in {**result["organs"], "all": result}.items():
-        times = f"{row['fast_s']:>9.3f}{row['pyradiomics_s']:>15.2f}{row['ratio']:>7.0f}"
-        print(f"{organ:<14}{row['voxels']:>10}{times}")
-    print(f"fast used {result['threads']} threads")
-    print(
-        f"worst disagreement: {result['worst_disagreement']:.2g} of the tolerance ({result['worst_feature']})"
-    )
+            values.append(list(extract(image, mask, {label: names}, Settings(), engine)[label].values()))
+            seconds.append(time.perf_counter() - start)
+        ours, theirs = np.array(values)
+        gap = (np.abs(ours - theirs) / (ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * np.abs(theirs))).max()
+        stage = f"851 features, {organ} ({np.count_nonzero(mask.array == label):,} voxels)"
+        yield Row(stage, "pyradiomics", seconds[0], seconds[1], 100, f"{gap:.0e} of the tolerance")

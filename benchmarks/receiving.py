@@ -27,7 +27,9 @@ DCMTK = {"PATH": "/usr/local/bin:/usr/bin:/usr/sbin", "TCP_NODELAY": "1"}
 
 def run(image: Volume, folder: Path) -> list[Row]:
     if {name for _, name in socket.if_nameindex()} != {"lo"}:
-        raise SystemExit("Orthanc and storescp listen on every interface; run this under scripts/loopback-only")
+        raise SystemExit(
+            "Orthanc and storescp listen on every interface; run this under scripts/loopback-only"
+        )
     taken: dict[str, list[float]] = {}
     with ExitStack() as stack:
         ports = {
@@ -40,16 +42,36 @@ def run(image: Volume, folder: Path) -> list[Row]:
             save_series(new_study(image), folder / "out")
             for name, port in ports.items():
                 os.sync()
-                line = ["storescu", "-aet", "PACS", "-aec", "HEPANODE", "+sd", LOOPBACK, str(port), folder / "out"]
-                taken.setdefault(name, []).append(seconds(partial(subprocess.run, line, check=True, env=DCMTK)))
+                line = [
+                    "storescu",
+                    "-aet",
+                    "PACS",
+                    "-aec",
+                    "HEPANODE",
+                    "+sd",
+                    LOOPBACK,
+                    str(port),
+                    folder / "out",
+                ]
+                taken.setdefault(name, []).append(
+                    seconds(partial(subprocess.run, line, check=True, env=DCMTK))
+                )
     ours, orthanc, storescp = map(statistics.median, taken.values())
     stage = f"Receiving {len(image.array)} images, synced"
-    return [Row(stage, "Orthanc, synced", ours, orthanc, 2), Row(stage, "`storescp`, not synced", ours, storescp, 0.5)]
+    return [
+        Row(stage, "Orthanc, synced", ours, orthanc, 2),
+        Row(stage, "`storescp`, not synced", ours, storescp, 0.5),
+    ]
 
 
 def _orthanc(folder: Path, port: int) -> list[object]:
     storage = dict.fromkeys(("StorageDirectory", "IndexDirectory"), str(folder / "orthanc"))
-    settings = {"DicomPort": port, "HttpServerEnabled": False, "SyncStorageArea": True, "MaximumPduLength": 2**17}
+    settings = {
+        "DicomPort": port,
+        "HttpServerEnabled": False,
+        "SyncStorageArea": True,
+        "MaximumPduLength": 2**17,
+    }
     (folder / "orthanc.json").write_text(json.dumps(settings | storage))
     return ["Orthanc", folder / "orthanc.json"]
 
@@ -63,8 +85,11 @@ def _listening(program: Callable[[Path, int], list[object]], folder: Path) -> It
     line = program(folder, port := free_port())
     with subprocess.Popen(list(map(str, line)), env=DCMTK, stderr=subprocess.DEVNULL) as process:
         try:
-            echo = ["echoscu", "-q", LOOPBACK, str(port)]
-            while subprocess.run(echo, env=DCMTK, check=False).returncode and process.poll() is None:
+            echo = ["echoscu", LOOPBACK, str(port)]
+            while (
+                subprocess.run(echo, env=DCMTK, check=False, capture_output=True).returncode
+                and process.poll() is None
+            ):
                 time.sleep(0.2)
             yield port
         finally:

@@ -10,7 +10,6 @@ from queue import SimpleQueue
 
 import psutil
 from pydicom import Dataset
-from pydicom.uid import CTImageStorage
 
 from dicom_node.config import Peer
 from dicom_node.demo.pacs import LOOPBACK, TITLE, free_port, small_pacs
@@ -36,7 +35,9 @@ def node(
     peer, config = Peer(ae_title="HEPANODE", host=LOOPBACK, port=free_port()), folder / "node.toml"
     with small_pacs(received) as pacs, (folder / "log").open("w") as log:
         config.write_text(
-            CONFIG.format(port=peer.port, pacs=pacs.port, hl7=free_port(), weights=weights.absolute(), quiet=quiet)
+            CONFIG.format(
+                port=peer.port, pacs=pacs.port, hl7=free_port(), weights=weights.absolute(), quiet=quiet
+            )
         )
         if console:  # its slices are kept as long as the results
             kept = config.read_text().replace(", result_days = 0", "")
@@ -55,7 +56,7 @@ def node(
 
 
 def send(peer: Peer, slices: list[Dataset]) -> None:
-    with associated(TITLE, peer, [CTImageStorage]) as association:
+    with associated(TITLE, peer, {one.SOPClassUID for one in slices}) as association:
         if statuses := {association.send_c_store(one).get("Status") for one in slices} - {0}:
             raise RuntimeError(f"the node answered {statuses}")
 

@@ -1,7 +1,12 @@
 """The benchmarks' results as one table."""
 
+import platform
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
+
+from analysis.threads import thread_count
 
 
 @dataclass(frozen=True)
@@ -23,5 +28,18 @@ class Row:
 
 
 def as_markdown(rows: Iterable[Row]) -> str:
-    titles = "Stage", "Beside", "Hepanode, s", "Theirs, s", "Ratio", "Goal", "Peak memory; how far the outputs differ"
+    titles = (
+        "Stage",
+        "Beside",
+        "Hepanode, s",
+        "Theirs, s",
+        "Ratio",
+        "Goal",
+        "Peak memory; how far the outputs differ",
+    )
     return "\n".join([f"| {' | '.join(titles)} |", "|---" * len(titles) + "|", *map(str, rows)])
+
+
+def hardware() -> str:
+    named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return f"{thread_count()} cores of {named[1] if named else platform.machine()}"

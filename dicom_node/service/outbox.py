@@ -114,7 +114,9 @@ def note_report(store: Store, transaction_uid: str, object_uid: str, failure: in
         for delivery in store.deliveries.awaiting(transaction_uid, object_uid):
             if failure is None:
                 store.deliveries.close(delivery, Stage.COMMITTED)
-                store.audit.record(delivery.destination, Action.COMMITTED, delivery.study, object_words(delivery.file_name))
+                store.audit.record(
+                    delivery.destination, Action.COMMITTED, delivery.study, object_words(delivery.file_name)
+                )
             else:
                 problem, delay = (
                     f"not committed (reason {failure:04X})",
