@@ -12,6 +12,7 @@ from dicom_node.results.pen import BLACK, WHITE, font
 
 WINDOW_HU = (-160, 240)
 BODY_ABOVE_HU = -500
+LEAST_GAIN = 0.2
 PANEL, HALF = 730, 360
 FILL_OPACITY = 0.22
 PALETTE = np.array([(0, 0, 0), *(COLOURS[region] for region in Region)], np.float32)
@@ -53,12 +54,14 @@ def telling_levels(regions: Volume, axis: int, count: int) -> list[int]:
     areas = np.array([np.bincount(plane.ravel(), minlength=len(PALETTE))[1:] for plane in planes])
     shares = np.sqrt(areas / np.maximum(areas.max(axis=0), 1))
     shares[:, : Region.SPLEEN.number] *= 2  # liver and spleen matter most
-    shown, levels = np.zeros(len(Region)), []
+    shown, levels = np.zeros(len(Region)), list[int]()
     for _ in range(count):
-        level = int(np.maximum(shares, shown).sum(axis=1).argmax())
-        shown = np.maximum(shown, shares[level])
-        levels.append(box[axis].start + level)
-    return sorted(levels, reverse=True)
+        gains = np.maximum(shares - shown, 0).sum(axis=1)
+        if levels and gains.max() < LEAST_GAIN:  # all is shown, so go for a large area away from the others
+            gains = shares.sum(axis=1) * np.abs(np.subtract.outer(np.arange(len(shares)), levels)).min(axis=1)
+        levels.append(int(gains.argmax()))
+        shown = np.maximum(shown, shares[levels[-1]])
+    return sorted((box[axis].start + level for level in levels), reverse=True)
 
 
 def axial_view(image: Volume, regions: Volume, level: int, size: tuple[int, int]) -> Image.Image:

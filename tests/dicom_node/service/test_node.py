@@ -15,12 +15,6 @@ from tests.support.scans import MODEL, PATIENT, phantom, slab, slices_of
 
 
 @pytest.fixture(scope="module")
-def pacs():
-    with Pacs() as pacs:
-        yield pacs
-
-
-@pytest.fixture(scope="module")
 def node(tmp_path_factory, pacs):
     with Node(
         write_config(tmp_path_factory.mktemp("node"), pacs.port, console={"port": free_port()})

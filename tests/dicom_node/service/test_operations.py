@@ -34,12 +34,6 @@ from tests.support.scans import PATIENT, saved, slab, slices_of
 
 
 @pytest.fixture(scope="module")
-def pacs():
-    with Pacs() as pacs:
-        yield pacs
-
-
-@pytest.fixture(scope="module")
 def node(tmp_path_factory, pacs):
     places = {"down": free_port(), "pacs": pacs.port}
     destinations = [
