@@ -70,6 +70,6 @@ def test_islands_go_and_true_pieces_stay():
         (Organ.LIVER, np.s_[50:58, :8, :8]),  # sizeable, but far
         (Organ.LIVER, np.s_[:2, 12:14, :2]),  # near, but tiny
         (Organ.COLON, np.s_[30:32, 20:22, 20:22]),
-        (2, np.s_[30:40, :10, 30:]),  # a kidney
+        (10, np.s_[30:40, :10, 30:]),  # a lung lobe
     ]
     np.testing.assert_array_equal(drop_islands(labels_with(*true, *stray)).array, labels_with(*true).array)
