@@ -1,4 +1,5 @@
 PYTHON ?= python3
+PYTHON_FOR_PICTOLOGICS ?= python3.12
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 PYTEST := HF_HUB_OFFLINE=1 scripts/loopback-only $(BIN)/pytest --numprocesses 2 --dist loadfile
@@ -25,7 +26,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.dev
+bench: .venv/.dev .tools/pictologics/.installed
 	scripts/loopback-only $(BIN)/python -m benchmarks
 
 .venv/.product: pyproject.toml constraints.txt
@@ -43,4 +44,9 @@ bench: .venv/.dev
 # The tests run without a network, and find the ImageNet weights in the model hub's cache.
 .venv/.resnet: .venv/.dev
 	$(BIN)/hf download --quiet timm/resnet18.a1_in1k model.safetensors
+	touch $@
+
+.tools/pictologics/.installed:
+	$(PYTHON_FOR_PICTOLOGICS) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check pictologics==0.9.0
 	touch $@

@@ -25,7 +25,7 @@ def main() -> None:
     parts: dict[str, Callable[[Path], Iterable[Row]]] = {
         "small": lambda folder: _study("5 mm, small", kits(options.shared, width=0.9), folder, options),
         "large": lambda folder: _study("1 mm, large", kits(options.shared, 500, width=1.15), folder, options),
-        "radiomics": lambda _: radiomics.run(options.shared / "data"),
+        "radiomics": lambda folder: radiomics.run(options.shared / "data", folder),
         "receiving": lambda folder: receiving.run(kits(options.shared, 465), folder),
         "commands": commands.run,
     }

@@ -1,5 +1,7 @@
-"""Time both radiomics engines side by side: 851 features of each abdominal organ of one CT at 1 mm."""
+"""Time radiomics beside pyradiomics and pictologics: 851 features of each abdominal organ of one CT at 1 mm."""
 
+import json
+import subprocess
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 
+from analysis.masks import bounding_box, grow
 from analysis.radiomics.extract import extract
 from analysis.radiomics.grid import MARGIN
 from analysis.radiomics.names import feature_names
@@ -24,6 +27,7 @@ ORGANS = {
     "stomach": 6,
     "pancreas": 7,
 }
+PICTOLOGICS_PYTHON = ".tools/pictologics/bin/python"
 NOISE_HU = 15
 RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-6, 1e-9
 
@@ -48,20 +52,38 @@ def _at_one_millimetre(path: Path, interpolator: int) -> Volume:
     )
 
 
-def run(data: Path) -> Iterator[Row]:
+def run(data: Path, folder: Path) -> Iterator[Row]:
     image, mask = load_case(data)
-    names = feature_names(wavelets=True)
+    names, pictologics = feature_names(wavelets=True), _pictologics(image, mask, folder)
     corner = (slice(0, 8),) * 3
-    for engine in Engine:
-        extract(image.crop(corner), mask.crop(corner), {0: names}, Settings(), engine)
+    extract(image.crop(corner), mask.crop(corner), {0: names}, Settings(), Engine.PYRADIOMICS)
 
     for organ, label in ORGANS.items():
-        seconds, values = [], []
-        for engine in (Engine.FAST, Engine.PYRADIOMICS):
+        seconds, values = {}, {}
+        for engine in (Engine.FAST, Engine.FAST, Engine.PYRADIOMICS):  # the first run compiles
             start = time.perf_counter()
-            values.append(list(extract(image, mask, {label: names}, Settings(), engine)[label].values()))
-            seconds.append(time.perf_counter() - start)
-        ours, theirs = np.array(values)
+            values[engine] = list(extract(image, mask, {label: names}, Settings(), engine)[label].values())
+            seconds[engine] = time.perf_counter() - start
+        ours, theirs = np.array(list(values.values()))
         gap = (np.abs(ours - theirs) / (ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * np.abs(theirs))).max()
-        stage = f"851 features, {organ} ({np.count_nonzero(mask.array == label):,} voxels)"
-        yield Row(stage, "pyradiomics", seconds[0], seconds[1], 100, f"{gap:.0e} of the tolerance")
+        stage, fast = f"851 features, {organ}", seconds[Engine.FAST]
+        remark = f"{np.count_nonzero(mask.array == label):,} voxels; {gap:.0e} of the tolerance"
+        yield Row(stage, "pyradiomics", fast, seconds[Engine.PYRADIOMICS], 100, remark)
+        yield Row(stage, "pictologics", fast, pictologics[organ], 2)
+
+
+def _pictologics(image: Volume, mask: Volume, folder: Path) -> dict[str, float]:
+    crops = {}
+    for organ, label in ORGANS.items():
+        box = grow(bounding_box(mask.array, label) or (), MARGIN, mask.array.shape)
+        crops[organ] = np.stack([image.array[box], mask.array[box] == label])
+    np.savez(folder / "organs.npz", allow_pickle=False, **crops)
+    line = [
+        PICTOLOGICS_PYTHON,
+        "-P",
+        str(Path(__file__).with_name("pictologics_peer.py")),
+        str(folder / "organs.npz"),
+    ]
+    # Left to itself, it compiles all that it has on import, which takes minutes.
+    printed = subprocess.check_output(line, env={"PICTOLOGICS_DISABLE_WARMUP": "1"})
+    return dict(json.loads(printed))
