@@ -18,9 +18,11 @@ from tests.support.scans import phantom, slices_of
 
 
 @contextmanager
-def small_disk(folder):
+def small_disk(folder, megabytes):
     folder.mkdir()
-    mounted = subprocess.run(["mount", "-t", "tmpfs", "-o", "size=600m", "none", folder], capture_output=True)
+    mounted = subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", f"size={megabytes}m", "none", folder], capture_output=True
+    )
     need(mounted.returncode == 0, "the right to mount a tmpfs; `make test` gives it")
     try:
         yield
@@ -60,7 +62,8 @@ def test_every_acknowledged_series_is_answered_exactly_once(tmp_path, series, ki
     # Kills are no fault of a series, and here they are frequent enough to hit the same one thrice.
     changes = {"jobs": {"attempts": 20}, "listener": {"quiet_seconds": 3}}
     node = Node(write_config(tmp_path, pacs.port, **changes))
-    with small_disk(tmp_path / "data"), pacs:
+    # A result takes 5 MB, and the node keeps it for an hour however full the disk is.
+    with small_disk(tmp_path / "data", 400 + 8 * series), pacs:
         node.start()
         try:
             for step in range(kills):
