@@ -4,18 +4,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from analysis.corrections import Corrections, changed_regions
 from analysis.errors import Declined
 from analysis.findings import Findings
 from analysis.intensity import normalised
-from analysis.masks import bounding_box
 from analysis.organs import Organ
 from analysis.phases.names import Modality
 from analysis.phases.study import PhasedStudy
 from analysis.protocol import Protocol
-from analysis.quality.coverage import is_cut
+from analysis.quality.coverage import is_whole
 from analysis.regions.measure import measure_regions
 from analysis.regions.names import Region
 from analysis.regions.stand_ins import contrast_regions
@@ -98,9 +95,7 @@ def _phase_images(study: PhasedStudy, protocol: Protocol) -> tuple[PhaseImage, .
 
 
 def _check_covered(one: PhaseImage, regions: Volume) -> None:
-    placed = one.place(regions).array
-    box = bounding_box(placed)
-    if box is None or is_cut(one.image, box, np.asarray(placed[box] > 0)):
+    if not is_whole(one.image, one.place(regions).array > 0):
         raise Declined(f"the edge of the {one.phase} phase cuts off what the model measures")
 
 

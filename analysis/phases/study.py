@@ -5,17 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
-
 from analysis.errors import Declined, Irrelevant
-from analysis.masks import bounding_box
 from analysis.organs import Organ
 from analysis.outliners import NetworkOutliner
 from analysis.phases.gauge import Gauge, gauge
 from analysis.phases.names import Modality, Phase
 from analysis.phases.registration import Registration, register
 from analysis.phases.tell import Told, tell_phases
-from analysis.quality.coverage import is_cut
+from analysis.quality.coverage import is_whole
 from analysis.regions.names import Region
 from analysis.segmentation.segment import Survey, segment
 from analysis.series.digest import digest_of
@@ -127,10 +124,5 @@ class PhasedStudy:
 
 def _gaps(rough: Survey) -> tuple[bool, ...]:
     """Whether the series cuts the liver, and the duodenum, which marks the lower end of the pancreas."""
-
-    def lacks(region: Region) -> bool:
-        regions = rough.outlines.regions.array
-        box = bounding_box(regions, region.number)
-        return box is None or is_cut(rough.image, box, np.asarray(regions[box] == region.number))
-
-    return lacks(Region.LIVER), lacks(Region.DUODENUM)
+    regions = rough.outlines.regions.array
+    return tuple(not is_whole(rough.image, regions == one.number) for one in (Region.LIVER, Region.DUODENUM))

@@ -2,12 +2,19 @@
 
 import numpy as np
 
+from analysis.masks import bounding_box
 from analysis.volume import Array, Box, Volume
 
 # Outlines are drawn at 1.5 mm, so one that ends this close to the edge may go on beyond it.
 EDGE_MM = 2.0
 # Pixels outside the reconstructed circle hold this or less, with or without a padding tag.
 UNSEEN_HU = -1000
+
+
+def is_whole(image: Volume, mask: Array) -> bool:
+    """Whether a mask on the image's grid holds anything, and the edge of the scan cuts none of it."""
+    box = bounding_box(mask)
+    return box is not None and not is_cut(image, box, mask[box])
 
 
 def is_cut(image: Volume, box: Box, mask: Array) -> bool:
