@@ -18,7 +18,7 @@ test-slow: .venv/.resnet
 
 # The whole-cohort and fault runs, which take too long for CI.
 test-long: .venv/.resnet
-	$(PYTEST) -m long
+	$(PYTEST) -m long --timeout 3600
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -2,6 +2,7 @@
 
 import io
 import json
+import multiprocessing
 import os
 import tempfile
 import warnings
@@ -89,6 +90,8 @@ def _offline(weights: Weights) -> Iterator[None]:
             "nnUNet_results",
         )
         os.environ.update(dict.fromkeys(keys, name))
+        # nnU-Net starts one helper by the default method. A fork of a process with threads can hang for good.
+        multiprocessing.set_start_method("spawn", force=True)
         with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
             yield
 

@@ -72,4 +72,4 @@ def orthanc(folder, port, node_port, **settings):
             wait_for(lambda: "Orthanc has started" in (folder / "orthanc.log").read_text(), 30)
             yield Orthanc(web, port)
         finally:
-            process.terminate()
+            process.kill()

@@ -47,7 +47,8 @@ def test_the_demos_networks_find_the_phantoms_organs(networks):
     )
 
 
-def test_both_engines_agree_on_one_box(networks):
+def test_both_engines_agree_on_one_box_and_neither_forks(networks, monkeypatch):
+    monkeypatch.delattr("os.fork")
     image = phantom().image.crop(np.s_[15:50, 35:95, 20:90])
     reference = TotalSegmentatorEngine(networks.engine.weights, Device.CPU)
     assert_agree(networks.engine.predict(VESSELS, image), reference.predict(VESSELS, image), image, 3)

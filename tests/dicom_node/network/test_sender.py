@@ -26,5 +26,5 @@ def test_an_answer_reaches_its_caller_however_the_threads_are_scheduled():
         association._reactor_checkpoint = late = Late()
         send = association.dimse.send_msg
         association.dimse.send_msg = lambda *message: (send(*message), time.sleep(0.4))
-        late.passed.wait()
+        assert late.passed.wait(10)
         assert association.send_c_echo().get("Status") == 0
