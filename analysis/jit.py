@@ -17,7 +17,12 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     return cast(Callable[P, R], numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def inlined(function: Callable[P, R]) -> Callable[P, R]:
+    """For a part of a kernel that is too small to be worth a call."""
+    return cast(Callable[P, R], numba.njit(forceinline=True, error_model="numpy")(function))
+
+
 def summing_kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """For an iterative solver, whose sums may run in any order and so on vector units."""
+    """For sums that may run in any order and so on vector units."""
     compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
     return cast(Callable[P, R], compile_(function))

@@ -4,6 +4,7 @@ It gets our nine images and our families, by IBSI's definitions, and 16 grey lev
 """
 
 import json
+import statistics
 import sys
 import time
 from itertools import product
@@ -32,10 +33,12 @@ def main() -> None:
         image, mask = (
             Image(array, (1, 1, 1), (0, 0, 0)) for array in (pair[0].astype(float), pair[1].astype("u1"))
         )
-        for _ in range(2):  # the first run compiles
+        taken = []
+        for _ in range(6):  # the first run compiles
             start = time.perf_counter()
             found = pipeline.run(image, mask, config_names=bands)
-            seconds[organ] = time.perf_counter() - start
+            taken.append(time.perf_counter() - start)
+        seconds[organ] = statistics.median(taken[1:])
         if any(values.isna().mean() > 0.1 for values in found.values()):
             raise SystemExit(f"pictologics failed on the {organ}")
     print(json.dumps(seconds))

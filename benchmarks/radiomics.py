@@ -1,9 +1,11 @@
 """Time radiomics beside pyradiomics and pictologics: 851 features of each abdominal organ of one CT at 1 mm."""
 
 import json
+import statistics
 import subprocess
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +14,11 @@ import SimpleITK as sitk
 from analysis.masks import bounding_box, grow
 from analysis.radiomics.extract import extract
 from analysis.radiomics.grid import MARGIN
+from analysis.radiomics.library import import_pyradiomics
 from analysis.radiomics.names import feature_names
 from analysis.radiomics.settings import Engine, Settings
-from analysis.volume import Volume
+from analysis.volume import Box, Volume
+from benchmarks.running import seconds
 from benchmarks.table import Row
 
 # TotalSegmentator's class ids.
@@ -28,7 +32,7 @@ ORGANS = {
     "pancreas": 7,
 }
 PICTOLOGICS_PYTHON = ".tools/pictologics/bin/python"
-NOISE_HU = 15
+NOISE_HU, ROUNDS = 15, 5
 RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-6, 1e-9
 
 
@@ -54,29 +58,45 @@ def _at_one_millimetre(path: Path, interpolator: int) -> Volume:
 
 def run(data: Path, folder: Path) -> Iterator[Row]:
     image, mask = load_case(data)
-    names, pictologics = feature_names(wavelets=True), _pictologics(image, mask, folder)
-    corner = (slice(0, 8),) * 3
-    extract(image.crop(corner), mask.crop(corner), {0: names}, Settings(), Engine.PYRADIOMICS)
+    names, boxes = feature_names(wavelets=True), {}
+    for organ, label in ORGANS.items():
+        boxes[organ] = grow(bounding_box(mask.array, label) or (), MARGIN, mask.array.shape)
+    pictologics = _pictologics(image, mask, boxes, folder)
+    import_pyradiomics()
+    from radiomics.featureextractor import RadiomicsFeatureExtractor
+
+    extractor = RadiomicsFeatureExtractor(preCrop=True, additionalInfo=False)
+    extractor.enableImageTypeByName("Wavelet")
+    whole = image.to_sitk(), mask.to_sitk()
+    extractor.execute(*whole, ORGANS["gallbladder"])
 
     for organ, label in ORGANS.items():
-        seconds, values = {}, {}
-        for engine in (Engine.FAST, Engine.FAST, Engine.PYRADIOMICS):  # the first run compiles
-            start = time.perf_counter()
-            values[engine] = list(extract(image, mask, {label: names}, Settings(), engine)[label].values())
-            seconds[engine] = time.perf_counter() - start
-        ours, theirs = np.array(list(values.values()))
-        gap = (np.abs(ours - theirs) / (ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * np.abs(theirs))).max()
-        stage, fast = f"851 features, {organ}", seconds[Engine.FAST]
-        remark = f"{np.count_nonzero(mask.array == label):,} voxels; {gap:.0e} of the tolerance"
-        yield Row(stage, "pyradiomics", fast, seconds[Engine.PYRADIOMICS], 100, remark)
-        yield Row(stage, "pictologics", fast, pictologics[organ], 2)
+        ours = partial(extract, wanted={label: names}, settings=Settings())
+        cropped = image.crop(boxes[organ]), mask.crop(boxes[organ])
+        values, start = ours(image, mask)[label], time.perf_counter()
+        theirs, taken = extractor.execute(*whole, label), time.perf_counter() - start
+        gap = max(
+            abs(values[name] - theirs[name]) / (ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * abs(theirs[name]))
+            for name in names
+        )
+        on_whole, on_crop = (
+            statistics.median(seconds(partial(ours, *inputs)) for _ in range(ROUNDS))
+            for inputs in ((image, mask), cropped)
+        )
+        bare = seconds(partial(ours, *cropped, engine=Engine.PYRADIOMICS))
+        remark = (
+            f"{np.count_nonzero(mask.array == label):,} voxels; {gap:.0e} of the tolerance; "
+            f"{bare / on_crop:.0f} times its bare feature classes"
+        )
+        stage = f"851 features, {organ}"
+        yield Row(stage, "pyradiomics", on_whole, taken, 100, remark)
+        yield Row(f"{stage}, cropped", "pictologics", on_crop, pictologics[organ], 2)
 
 
-def _pictologics(image: Volume, mask: Volume, folder: Path) -> dict[str, float]:
-    crops = {}
-    for organ, label in ORGANS.items():
-        box = grow(bounding_box(mask.array, label) or (), MARGIN, mask.array.shape)
-        crops[organ] = np.stack([image.array[box], mask.array[box] == label])
+def _pictologics(image: Volume, mask: Volume, boxes: dict[str, Box], folder: Path) -> dict[str, float]:
+    crops = {
+        organ: np.stack([image.array[box], mask.array[box] == ORGANS[organ]]) for organ, box in boxes.items()
+    }
     np.savez(folder / "organs.npz", allow_pickle=False, **crops)
     line = [
         PICTOLOGICS_PYTHON,

@@ -13,38 +13,42 @@ def diameters(vertices: Array, step: Array) -> tuple[list[float], float]:
     """
     in_plane = []
     hulls_joined = np.zeros(len(vertices), np.int64)
-    size = vertices.max(axis=0) + 1
-    for axis in range(3):
-        axes = np.roll(np.arange(3), -axis)
-        order = np.argsort(np.ravel_multi_index(tuple(vertices.T[axes]), size[axes]))
-        points = np.ascontiguousarray(vertices[order][:, axes])
-        on_hull = np.zeros(len(points), np.bool_)
-        _mark_hulls(points, np.empty(len(points), np.int64), on_hull)
-        hulls_joined[order[on_hull]] += 1
-        in_plane.append(_widest(points[on_hull] * step[axes], True))
+    for axes in ([0, 1, 2], [1, 2, 0], [2, 0, 1]):
+        points = vertices.take(axes, axis=1)
+        corners = _hull_corners(points)
+        hulls_joined[corners] += 1
+        in_plane.append(_widest(points[corners] * step[axes], True))
     # A corner of the solid hull is a corner in each of the three planes through it.
     return in_plane, _widest(np.ascontiguousarray(vertices[hulls_joined == 3] * step), False)
 
 
 @kernel
-def _mark_hulls(points: Array, chain: Array, on_hull: Array) -> None:
-    """Andrew's monotone chain over sorted rows of (plane, u, v), once for each side of each plane's hull."""
-    for side in (1, -1):
-        length = plane_start = 0
-        for new in range(len(points)):
-            if new and points[new, 0] != points[new - 1, 0]:
-                plane_start = length
-            while length - plane_start >= 2:
-                old, last = chain[length - 2], chain[length - 1]
-                left = (points[last, 1] - points[old, 1]) * (points[new, 2] - points[old, 2])
-                right = (points[last, 2] - points[old, 2]) * (points[new, 1] - points[old, 1])
-                if side * (left - right) > 0:
-                    break
-                length -= 1
-            chain[length] = new
-            length += 1
-        for link in range(length):
-            on_hull[chain[link]] = True
+def _hull_corners(points: Array) -> Array:
+    """Rows of (plane, u, v) that are corners of their plane's hull, plane by plane: Andrew's monotone chain."""
+    # Only the least and the greatest v of each u can be a corner.
+    ends = np.full((points[:, 0].max() + 1, 2, points[:, 1].max() + 1), -1, np.int32)
+    for new in range(len(points)):
+        for side, sign in enumerate((1, -1)):
+            old = ends[points[new, 0], side, points[new, 1]]
+            if old < 0 or sign * (points[old, 2] - points[new, 2]) > 0:
+                ends[points[new, 0], side, points[new, 1]] = new
+    chain, length = np.empty(2 * len(points), np.int64), 0
+    for plane in range(len(ends)):
+        for side, sign in enumerate((1, -1)):
+            start = length
+            for new in ends[plane, side]:
+                if new < 0:
+                    continue
+                while length - start >= 2:
+                    old, last = chain[length - 2], chain[length - 1]
+                    left = (points[last, 1] - points[old, 1]) * (points[new, 2] - points[old, 2])
+                    right = (points[last, 2] - points[old, 2]) * (points[new, 1] - points[old, 1])
+                    if sign * (left - right) > 0:
+                        break
+                    length -= 1
+                chain[length] = new
+                length += 1
+    return chain[:length]
 
 
 @kernel

@@ -81,7 +81,8 @@ def _measure_image(site: Site, name: str, bin_width: float) -> Features:
     wanted = site.request.plan[name]
     features: Features = {}
     if "firstorder" in wanted:
-        features |= _named(name, "firstorder", firstorder_features(values, levels, site.spacing.prod()))
+        found = firstorder_features(values, float(lowest), float(highest), levels, site.spacing.prod())
+        features |= _named(name, "firstorder", found)
     for family, found in _textures(levels, wanted.keys(), with_mcc="MCC" in wanted.get("glcm", ())):
         features |= _named(name, family, found)
     return features

@@ -27,7 +27,7 @@ def glcm_features(pairs: Pairs, with_mcc: bool) -> dict[str, float]:
     table = np.full((len(_NAMES), len(directions)), np.nan)
     for first in range(0, len(directions), step):
         batch = slice(first, first + step)
-        table[:, batch] = _by_direction(pairs.cooccurrences(directions[batch]), level, with_mcc)
+        table[:, batch] = _by_direction(pairs.together[directions[batch]].transpose(1, 2, 0), level, with_mcc)
     features = mean_over_matrices(_NAMES, table)
     if len(level) == 1:
         features["MCC"] = 1.0
@@ -35,7 +35,7 @@ def glcm_features(pairs: Pairs, with_mcc: bool) -> dict[str, float]:
 
 
 def _by_direction(counts: Array, level: Array, with_mcc: bool) -> Array:
-    joint = counts / counts.sum(axis=(0, 1))
+    joint = np.divide(counts, counts.sum(axis=(0, 1)), order="C")
     marginal = joint.sum(axis=1)
     independent = marginal[:, None] * marginal
     table = np.zeros((len(_NAMES), joint.shape[2]))

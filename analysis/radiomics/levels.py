@@ -6,6 +6,7 @@ import numpy as np
 
 from analysis.errors import Declined
 from analysis.jit import kernel
+from analysis.radiomics.lanes import WIDTH
 from analysis.radiomics.region import Region
 from analysis.volume import Array
 
@@ -36,7 +37,7 @@ def bin_edges(lowest: np.floating, highest: np.floating, width: float) -> Array:
 
 
 def discretise(values: Array, edges: Array, region: Region) -> Levels:
-    grid = np.zeros((len(region.inside), region.inside[0].size), np.uint16)
+    grid = np.zeros((len(region.inside), region.inside[0].size + WIDTH), np.uint16)
     counts = np.zeros(len(edges) + 1, np.int64)
     _assign(values, edges, region.spans, region.first_span, grid, counts)
     present = np.flatnonzero(counts)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.jit import kernel
+from analysis.radiomics.lanes import equal, greater, load, store
 from analysis.radiomics.levels import Levels
 from analysis.volume import Array
 
@@ -25,8 +26,8 @@ class Neighbours:
 def count_neighbours(levels: Levels) -> Neighbours:
     region = levels.region
     dependence, distance = np.zeros((2, levels.top + 1, _BLOCK + 1), np.int64)
-    sums = np.empty((3, levels.grid.shape[1]), np.uint16)
-    _sweep(levels.grid, region.spans, region.first_span, region.inside.shape[2], sums, dependence, distance)
+    walk = levels.grid, region.spans, region.first_span, region.inside.shape[2]
+    _sweep(*walk, dependence.ravel(), distance.ravel())
     # A block counts its own centre. Distances were kept whole by putting off the division until here.
     difference = (distance[levels.present, 2:] / np.arange(1, _BLOCK)).sum(axis=1)
     return Neighbours(dependence[levels.present, 1:], difference)
@@ -34,31 +35,34 @@ def count_neighbours(levels: Levels) -> Neighbours:
 
 @kernel
 def _sweep(
-    grid: Array, spans: Array, first_span: Array, width: int, sums: Array, dependence: Array, distance: Array
+    grid: Array, spans: Array, first_span: Array, width: int, dependence: Array, distance: Array
 ) -> None:
-    equal, members, total = sums[0], sums[1], sums[2]
+    """28 times the highest level allowed still fits 16 bits."""
+    plane = grid.shape[1]
+    by_equals, by_members, gaps = (
+        np.empty(plane, np.uint16),
+        np.empty(plane, np.uint16),
+        np.empty(plane, np.uint16),
+    )
     for z in range(len(grid)):
-        if first_span[z] == first_span[z + 1]:
-            continue
-        start, stop = spans[first_span[z], 0], spans[first_span[z + 1] - 1, 1]
-        here = grid[z]
-        for voxel in range(np.uint64(start), np.uint64(stop)):
-            equal[voxel] = members[voxel] = total[voxel] = 0
-        for row in range(9):
-            beside = grid[z + row // 3 - 1, start + (row % 3 - 1) * width - 1 :]
-            _add_row(here[start:stop], beside, equal[start:], members[start:], total[start:])
+        done = 0
         for span in range(first_span[z], first_span[z + 1]):
-            for voxel in range(np.uint64(spans[span, 0]), np.uint64(spans[span, 1])):
-                level, count = here[voxel], members[voxel]
-                dependence[level, equal[voxel]] += 1
-                distance[level, count] += abs(np.int64(level) * np.int64(count) - np.int64(total[voxel]))
-
-
-@kernel
-def _add_row(here: Array, beside: Array, equal: Array, members: Array, total: Array) -> None:
-    """Add three neighbours in a row. 27 times the highest level allowed still fits 16 bits."""
-    for x in range(len(here)):
-        level, left, middle, right = here[x], beside[x], beside[x + 1], beside[x + 2]
-        equal[x] += np.uint16(left == level) + np.uint16(middle == level) + np.uint16(right == level)
-        members[x] += np.uint16(left != 0) + np.uint16(middle != 0) + np.uint16(right != 0)
-        total[x] += left + middle + right
+            at = z * plane + spans[span, 0]
+            here = load(grid, at)
+            equals = outside = total = here * 0
+            for row in range(9):
+                for step in range(-1, 2):
+                    beside = load(grid, at + (row // 3 - 1) * plane + (row % 3 - 1) * width + step)
+                    equals, outside, total = (
+                        equals + equal(beside, here),
+                        outside + equal(beside, 0),
+                        total + beside,
+                    )
+            members = outside * -1 + _BLOCK
+            store(by_equals, done, here * (_BLOCK + 1) + equals)
+            store(by_members, done, here * (_BLOCK + 1) + members)
+            store(gaps, done, greater(here * members, total) * 2 - here * members - total)
+            done += spans[span, 1] - spans[span, 0]
+        for voxel in range(done):
+            dependence[by_equals[voxel]] += 1
+            distance[by_members[voxel]] += gaps[voxel]

@@ -1,7 +1,6 @@
 """Features of the neighbouring grey tone difference matrix."""
 
-import numpy as np
-
+from analysis.jit import kernel
 from analysis.radiomics.levels import Levels
 from analysis.volume import Array
 
@@ -10,18 +9,27 @@ _FLAT_COARSENESS = 1e6
 
 
 def ngtdm_features(difference: Array, levels: Levels) -> dict[str, float]:
-    voxels, level = levels.region.voxels, levels.present
-    share = levels.counts / voxels
-    weighted = share * difference
-    gap = np.abs(np.subtract.outer(level, level))
-    pair_share = np.add.outer(share, share)
-    spread = np.abs(np.subtract.outer(level * share, level * share)).sum()
-    level_pairs = len(level) * (len(level) - 1)
-    contrast = (np.outer(share, share) * gap**2).sum() * difference.sum() / voxels
-    return {
-        "Busyness": weighted.sum() / spread if spread else 0.0,
-        "Coarseness": 1 / weighted.sum() if weighted.any() else _FLAT_COARSENESS,
-        "Complexity": (gap * np.add.outer(weighted, weighted) / pair_share).sum() / voxels,
-        "Contrast": contrast / level_pairs if level_pairs else 0.0,
-        "Strength": (pair_share * gap**2).sum() / difference.sum() if difference.any() else 0.0,
-    }
+    names = "Busyness", "Coarseness", "Complexity", "Contrast", "Strength"
+    return dict(zip(names, _features(difference, levels.present, levels.counts), strict=True))
+
+
+@kernel
+def _features(difference: Array, level: Array, counts: Array) -> tuple[float, float, float, float, float]:
+    voxels, total = counts.sum(), difference.sum()
+    weighted = spread = complexity = contrast = strength = 0.0
+    for i in range(len(level)):
+        own = counts[i] / voxels
+        weighted += own * difference[i]
+        for j in range(len(level)):
+            other, gap = counts[j] / voxels, abs(level[i] - level[j])
+            spread += abs(level[i] * own - level[j] * other)
+            complexity += gap * (own * difference[i] + other * difference[j]) / (own + other)
+            contrast += own * other * gap**2
+            strength += (own + other) * gap**2
+    return (
+        weighted / spread if spread else 0.0,
+        1 / weighted if weighted else _FLAT_COARSENESS,
+        complexity / voxels,
+        contrast * total / voxels / (len(level) * (len(level) - 1)) if len(level) > 1 else 0.0,
+        strength / total if total else 0.0,
+    )

@@ -6,11 +6,11 @@ has made so far. So the first columns hold unequal pairs, and the rest hold both
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from analysis.jit import kernel
+from analysis.radiomics.lanes import equal, greater, load, store
 from analysis.radiomics.levels import Levels
 from analysis.radiomics.region import DIRECTIONS
 from analysis.volume import Array
@@ -20,72 +20,81 @@ _WAYS = len(DIRECTIONS)
 
 @dataclass(frozen=True)
 class Pairs:
-    """`unequal[level, direction, level behind]`, and `steps[level, direction, n]`: runs longer than n + 1."""
+    """`together[direction, level, level]` is symmetric; `all_runs[direction, level, n]` are n + 1 long."""
 
     levels: Levels
-    unequal: Array
-    steps: Array
-
-    @cached_property
-    def per_direction(self) -> Array:
-        return np.asarray(self.unequal.sum(axis=(0, 2)) + self.steps.sum(axis=(0, 2)))
-
-    def cooccurrences(self, directions: Array) -> Array:
-        """Symmetric counts by [level, level, direction]."""
-        counts = self.unequal[:, directions].transpose(0, 2, 1).astype(np.float64, order="C")
-        diagonal = np.arange(len(counts))
-        counts[diagonal, diagonal] = self.steps[:, directions].sum(axis=2)
-        return np.asarray(counts + counts.transpose(1, 0, 2))
+    together: Array
+    all_runs: Array
+    per_direction: Array
 
     def runs(self) -> Array:
-        """Counts by [direction, level, length - 1], less the directions in which the region is flat."""
-        kept = self.per_direction > 0
-        for direction in np.flatnonzero(~kept):
-            kept[direction] = self.levels.region.extends_along(DIRECTIONS[direction])
-        steps = self.steps.transpose(1, 0, 2)[kept]
-        starts = self.levels.counts[:, None] - steps.sum(axis=2, keepdims=True)
-        return -np.diff(steps, axis=2, prepend=starts, append=0)
+        """Less the directions in which the region is flat."""
+        if self.per_direction.all():
+            return self.all_runs
+        extends = self.levels.region.extends_along
+        return self.all_runs[
+            [n > 0 or extends(way) for n, way in zip(self.per_direction, DIRECTIONS, strict=True)]
+        ]
 
 
 def count_pairs(levels: Levels) -> Pairs:
     region, top = levels.region, levels.top
-    table = np.zeros((top + 1, _WAYS, top + max(region.inside.shape)), np.int32)
-    columns = np.zeros((2, _WAYS, levels.grid.shape[1]), np.uint16)
-    _sweep(levels.grid, region.spans, region.first_span, region.shifts, top, columns, table)
-    steps = table[levels.present, :, top + 1 :]
-    longest = np.count_nonzero(steps.any(axis=(0, 1)))
-    return Pairs(levels, table.take(levels.present, axis=2)[levels.present], steps[:, :, :longest])
+    table = np.zeros((top + 1, top + max(region.inside.shape), _WAYS), np.int32)
+    longest = _sweep(levels.grid, region.spans, region.first_span, region.shifts, top, table) - top + 1
+    return Pairs(levels, *_unpack(table, levels.present, levels.counts, longest))
 
 
 @kernel
-def _sweep(
-    grid: Array, spans: Array, first_span: Array, shifts: Array, top: int, columns: Array, table: Array
-) -> None:
+def _unpack(table: Array, present: Array, voxels: Array, longest: int) -> tuple[Array, Array, Array]:
+    top, count = present[-1], len(present)
+    together, runs = np.empty((_WAYS, count, count), np.int32), np.empty((_WAYS, count, longest), np.int64)
+    per_direction = np.zeros(_WAYS, np.int64)
+    for i, level in enumerate(present):
+        for way in range(_WAYS):
+            for j, other in enumerate(present):
+                together[way, i, j] = table[level, other, way] + table[other, level, way]
+                per_direction[way] += table[level, other, way]
+            # Runs of some length are those that got so far, less those that went on.
+            steps = further = 0
+            for length in range(longest - 1, 0, -1):
+                runs[way, i, length] = table[level, top + length, way] - further
+                further = table[level, top + length, way]
+                steps += further
+            runs[way, i, 0], together[way, i, i] = voxels[i] - steps - further, 2 * steps
+            per_direction[way] += steps
+    return together, runs, per_direction
+
+
+@kernel
+def _sweep(grid: Array, spans: Array, first_span: Array, shifts: Array, top: int, table: Array) -> int:
+    """Returns the last column that it used, or `top` if that is more."""
+    plane = grid.shape[1]
+    # The columns of this slice and the last where their voxels lie, and this slice's without the gaps.
+    columns, packed = np.empty((2, _WAYS, plane), np.uint16), np.empty((_WAYS + 1, plane), np.uint16)
+    last = np.uint16(top)
     for z in range(len(grid)):
-        if first_span[z] == first_span[z + 1]:
-            continue
-        # Finding columns for the gaps between spans too keeps the loop long enough for vector instructions.
-        start, stop = spans[first_span[z], 0], spans[first_span[z + 1] - 1, 1]
-        here, found = grid[z], columns[z % 2]
-        for way in range(1, _WAYS):
-            back, origin = z - shifts[way, 0], start - shifts[way, 1]
-            earlier = columns[back % 2, way, origin:]
-            _find_columns(here[start:stop], grid[back, origin:], earlier, top, found[way, start:])
+        done = 0
         for span in range(first_span[z], first_span[z + 1]):
-            # The first direction is along the row, where each column waits for the one before.
-            behind = column = 0
-            for voxel in range(np.uint64(spans[span, 0]), np.uint64(spans[span, 1])):
-                level = here[voxel]
-                column = behind + (level == behind) * (max(column, top) + 1 - behind)
-                table[level, 0, np.uint64(column)] += 1
-                behind = int(level)
-                for way in range(1, _WAYS):
-                    table[level, way, found[way, voxel]] += 1
-
-
-@kernel
-def _find_columns(here: Array, behind: Array, earlier: Array, top: int, found: Array) -> None:
-    floor = np.uint16(top)
-    for x in range(len(here)):
-        longer = np.uint16(max(earlier[x], floor) + 1)
-        found[x] = longer if here[x] == behind[x] else behind[x]
+            start = spans[span, 0]
+            here = load(grid, z * plane + start)
+            store(packed, _WAYS * plane + done, here)
+            store(packed, done, load(grid, z * plane + start - 1))
+            for way in range(1, _WAYS):
+                back, origin = z - shifts[way, 0], start - shifts[way, 1]
+                behind = load(grid, back * plane + origin)
+                longer = greater(load(columns, ((back & 1) * _WAYS + way) * plane + origin), top) + 1
+                found = behind + equal(here, behind) * (longer - behind)
+                store(columns, ((z & 1) * _WAYS + way) * plane + start, found)
+                store(packed, way * plane + done, found)
+            done += spans[span, 1] - spans[span, 0]
+        # The first direction is along the row, where each column waits for the one before.
+        column = 0
+        for voxel in range(done):
+            level, before = packed[_WAYS, voxel], packed[0, voxel]
+            packed[0, voxel] = column = before + (level == before) * (max(column, top) + 1 - before)
+            for way in range(_WAYS):
+                table[level, packed[way, voxel], way] += 1
+        for way in range(_WAYS):
+            for voxel in range(done):
+                last = max(last, packed[way, voxel])
+    return int(last)

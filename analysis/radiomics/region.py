@@ -1,10 +1,12 @@
 """Where a label's voxels lie, in the form that the kernels walk."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import numpy as np
 
+from analysis.radiomics.lanes import WIDTH
 from analysis.volume import Array
 
 # One of each opposite pair of the 26 neighbours. Stepping back along any leads to an earlier voxel.
@@ -16,7 +18,7 @@ class Region:
     """A mask in its bounding box with a rim of one empty voxel, so that every voxel has 26 neighbours.
 
     `spans` holds the start and stop of each stretch of voxels along a row, as flat indices within a slice
-    of `inside`. Those of slice z are `spans[first_span[z] : first_span[z + 1]]`.
+    of `inside`, cut to at most `WIDTH` voxels. Those of slice z are `spans[first_span[z] : first_span[z + 1]]`.
     """
 
     inside: Array
@@ -26,13 +28,19 @@ class Region:
 
     @classmethod
     def of(cls, cropped: Array) -> "Region":
-        inside = np.ascontiguousarray(np.pad(cropped, 1))
+        inside = np.zeros(np.add(cropped.shape, 2), np.bool_)
+        inside[1:-1, 1:-1, 1:-1] = cropped
         flat, plane = inside.ravel(), inside[0].size
-        spans = (np.flatnonzero(flat[1:] != flat[:-1]) + 1).reshape(-1, 2)
-        first_span = np.searchsorted(spans[:, 0], np.arange(len(inside) + 1) * plane)
-        return cls(inside, spans % plane, first_span, int((spans[:, 1] - spans[:, 0]).sum()))
+        start, stop = (np.flatnonzero(flat[1:] != flat[:-1]) + 1).reshape(-1, 2).T
+        pieces = -((start - stop) // WIDTH)
+        first = np.repeat(start - WIDTH * (pieces.cumsum() - pieces), pieces) + WIDTH * np.arange(
+            pieces.sum()
+        )
+        spans = np.column_stack([first, np.minimum(first + WIDTH, np.repeat(stop, pieces))])
+        first_span = np.searchsorted(first, np.arange(len(inside) + 1) * plane)
+        return cls(inside, spans % plane, first_span, int((stop - start).sum()))
 
-    @property
+    @cached_property
     def shifts(self) -> Array:
         """For each direction, the step in slices and the step in flat index within a slice."""
         return np.column_stack([DIRECTIONS[:, 0], DIRECTIONS[:, 1] * self.inside.shape[2] + DIRECTIONS[:, 2]])

@@ -31,7 +31,7 @@ class Site:
     def values(self, image: str) -> Array:
         """At the region's voxels, in array order, and in the precision that decides their bins."""
         if image in WAVELETS:
-            return self._surroundings.band(image.removeprefix("wavelet-"), self.region)
+            return self._surroundings.band(image.removeprefix("wavelet-"))
         inside = self.region.inside[1:-1, 1:-1, 1:-1]
         values: Array
         if image in SIGMAS:
@@ -46,7 +46,7 @@ class Site:
 
     @cached_property
     def _surroundings(self) -> Surroundings:
-        return Surroundings.of(self.pixels, self.box)
+        return Surroundings.of(self.pixels, self.box, self.region)
 
     @cached_property
     def _peak(self) -> np.float64:

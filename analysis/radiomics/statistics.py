@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from analysis.jit import kernel
 from analysis.volume import Array
 
 # pyradiomics adds this inside logarithms and to divisors. It shows in the values of rare levels.
@@ -16,7 +17,12 @@ def entropy(probabilities: Array, axis: int | tuple[int, ...]) -> Array:
 
 def mean_over_matrices(names: Sequence[str], table: Array) -> dict[str, float]:
     """The mean of each row of `table[feature, matrix]` where it is defined, or NaN if that is nowhere."""
-    defined = ~np.isnan(table)
-    with np.errstate(invalid="ignore"):
-        means = table.sum(axis=1, where=defined) / defined.sum(axis=1)
-    return dict(zip(names, means.tolist(), strict=True))
+    return dict(zip(names, _means(table).tolist(), strict=True))
+
+
+@kernel
+def _means(table: Array) -> Array:
+    means = np.empty(len(table))
+    for row in range(len(table)):
+        means[row] = np.nanmean(table[row])
+    return means

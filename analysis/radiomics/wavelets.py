@@ -10,7 +10,8 @@ from functools import cache
 import numpy as np
 import pywt
 
-from analysis.jit import kernel
+from analysis.jit import inlined, kernel
+from analysis.radiomics.lanes import WIDTH, load, store
 from analysis.radiomics.region import Region
 from analysis.volume import Array, Box
 
@@ -27,13 +28,16 @@ class Surroundings:
     """The pixels of a box and of as far around it as the filters reach.
 
     `seams` holds the index in the box, along each axis, of the last sample before the image repeats.
+    `needed[axis - 1, slice, row]` holds the first and last column at which the region needs that axis's filter.
     """
 
+    region: Region
     pixels: Array
     seams: Array
+    needed: Array
 
     @classmethod
-    def of(cls, image: Array, box: Box) -> "Surroundings":
+    def of(cls, image: Array, box: Box, region: Region) -> "Surroundings":
         # The image repeats, after an axis of odd length has been made even with a copy of its first sample.
         periods = [size + size % 2 for size in image.shape]
         reach = [
@@ -45,17 +49,19 @@ class Surroundings:
             if (np.diff(indices) != 1).any():
                 near = near.take(indices - indices.min(), axis=axis)
         seams = [period - 1 - side.start for period, side in zip(periods, box, strict=True)]
-        return cls(near.astype(working_type(image), order="C"), np.array(seams))
+        pixels = np.zeros(near.size + WIDTH, working_type(image))[: near.size].reshape(near.shape)
+        pixels[:] = near
+        needed = np.full((2, *near.shape[:2], 2), (near.shape[2], -1))
+        _mark_needed(region.spans, region.first_span, region.inside.shape[2], needed)
+        return cls(region, pixels, np.array(seams), needed)
 
-    def band(self, letters: str, region: Region) -> Array:
+    def band(self, letters: str) -> Array:
         """The values at the region's voxels, in array order."""
-        kind = self.pixels.dtype
+        region, kind = self.region, self.pixels.dtype
         filters = np.array([_filters(kind)[letter] for letter in reversed(letters)])
-        _, height, width = self.pixels.shape
-        values = np.empty(region.voxels, kind)
-        across, ring = np.empty(height * width, kind), np.empty((_TAPS, height * width), kind)
-        _transform(self.pixels, filters, self.seams, region.spans, region.first_span, across, ring, values)
-        return values
+        values = np.empty(region.voxels + WIDTH, kind)
+        _transform(self.pixels, filters, self.seams, self.needed, region.spans, region.first_span, values)
+        return values[: region.voxels]
 
 
 @cache
@@ -67,60 +73,74 @@ def _filters(kind: np.dtype[np.floating]) -> dict[str, Array]:
 
 
 @kernel
-def _transform(
-    pixels: Array,
-    filters: Array,
-    seams: Array,
-    spans: Array,
-    first_span: Array,
-    across: Array,
-    ring: Array,
-    values: Array,
-) -> None:
-    """Filter each slice along its rows and columns into a ring, then across the ring at the spans."""
-    depth, height, width = pixels.shape
-    rows, columns = height - _TAPS + 1, width - _TAPS + 1
-    planes, flat_ring = pixels.reshape(depth, -1), ring.reshape(-1)
-    taps = np.empty(_TAPS, np.int64)
-    done = 0
-    for z in range(depth):
-        for tap in range(_TAPS):
-            taps[tap] = _TAPS - 1 - tap
-        _convolve(planes[z], taps, filters[2], np.bool_(False), across[: height * width - _TAPS + 1])
-        if seams[2] < columns:
-            for at in range(seams[2], height * width, width):
-                _convolve(planes[z, at:], taps, filters[2], np.bool_(True), across[at : at + 1])
-
-        for tap in range(_TAPS):
-            taps[tap] *= width
-        filtered = ring[z % _TAPS]
-        _convolve(across, taps, filters[1], np.bool_(False), filtered[: rows * width - _TAPS + 1])
-        if seams[1] < rows:
-            at = seams[1] * width
-            _convolve(across[at:], taps, filters[1], np.bool_(True), filtered[at : at + columns])
-
-        ready = z - _TAPS + 1
-        if ready < 0:
-            continue
-        for tap in range(_TAPS):
-            taps[tap] = (z - tap) % _TAPS * height * width
-        # Spans count from the region's rim, one voxel outside the box.
-        for span in range(first_span[ready + 1], first_span[ready + 2]):
-            row, column = divmod(spans[span, 0], columns + 2)
-            stop = done + spans[span, 1] - spans[span, 0]
-            at = (row - 1) * width + column - 1
-            _convolve(flat_ring[at:], taps, filters[0], ready == seams[0], values[done:stop])
-            done = stop
+def _mark_needed(spans: Array, first_span: Array, width: int, needed: Array) -> None:
+    # Spans count from the region's rim, one voxel outside the box.
+    for z in range(1, len(first_span) - 1):
+        for span in range(first_span[z], first_span[z + 1]):
+            row, column = divmod(spans[span, 0], width)
+            for tap in range(_TAPS):
+                _widen(
+                    needed[0, z - 1 + tap, row - 1], column - 1, column - 2 + spans[span, 1] - spans[span, 0]
+                )
+    for z in range(needed.shape[1]):
+        for row in range(needed.shape[2] - _TAPS + 1):
+            for tap in range(_TAPS):
+                _widen(needed[1, z, row + tap], needed[0, z, row, 0], needed[0, z, row, 1])
 
 
 @kernel
-def _convolve(source: Array, taps: Array, weights: Array, at_seam: bool | np.bool_, out: Array) -> None:
+def _widen(extent: Array, first: int, last: int) -> None:
+    extent[0], extent[1] = min(extent[0], first), max(extent[1], last)
+
+
+@kernel
+def _transform(
+    pixels: Array, filters: Array, seams: Array, needed: Array, spans: Array, first_span: Array, values: Array
+) -> None:
+    """Filter each slice along its rows and columns into a ring, then across the ring at the spans."""
+    depth, height, width = pixels.shape
+    plane = height * width + WIDTH
+    across, ring = np.zeros(plane, values.dtype), np.zeros(_TAPS * plane, values.dtype)
+    along_row, along_column = (5, 4, 3, 2, 1, 0), (5 * width, 4 * width, 3 * width, 2 * width, width, 0)
+    done = 0
+    for z in range(depth):
+        for row in range(height):
+            at, last = needed[1, z, row, 0], needed[1, z, row, 1]
+            while at <= last:
+                found = _convolve(
+                    pixels, (z * height + row) * width + at, along_row, filters, 2, at == seams[2]
+                )
+                store(across, row * width + at, found)
+                # The seam gets a step of its own.
+                at += min(max(seams[2] - at, 1), WIDTH) if at <= seams[2] else WIDTH
+        for row in range(height):
+            for at in range(
+                row * width + needed[0, z, row, 0], row * width + needed[0, z, row, 1] + 1, WIDTH
+            ):
+                store(
+                    ring,
+                    z % _TAPS * plane + at,
+                    _convolve(across, at, along_column, filters, 1, row == seams[1]),
+                )
+        ready = z - _TAPS + 1
+        if ready < 0:
+            continue
+        slot = (z - np.arange(_TAPS)) % _TAPS * plane
+        slots = slot[0], slot[1], slot[2], slot[3], slot[4], slot[5]
+        for span in range(first_span[ready + 1], first_span[ready + 2]):
+            row, column = divmod(spans[span, 0], width - _TAPS + 3)
+            at = (row - 1) * width + column - 1
+            store(values, done, _convolve(ring, at, slots, filters, 0, ready == seams[0]))
+            done += spans[span, 1] - spans[span, 0]
+
+
+@inlined
+def _convolve(
+    source: Array, at: int, taps: tuple[int, ...], filters: Array, axis: int, at_seam: bool
+) -> Array:
     # At the seam PyWavelets adds the three samples that have wrapped around in the opposite order.
     first, third = (2, 0) if at_seam else (0, 2)
-    a, b, c = np.uint64(taps[first]), np.uint64(taps[1]), np.uint64(taps[third])
-    d, e, f = np.uint64(taps[3]), np.uint64(taps[4]), np.uint64(taps[5])
-    wa, wb, wc, wd, we, wf = weights[first], weights[1], weights[third], weights[3], weights[4], weights[5]
-    for index in range(len(out)):
-        x = np.uint64(index)
-        head = wa * source[x + a] + wb * source[x + b] + wc * source[x + c]
-        out[x] = head + wd * source[x + d] + we * source[x + e] + wf * source[x + f]
+    total: Array = load(source, at + taps[first]) * filters[axis, first]
+    for tap in (1, third, 3, 4, 5):
+        total = total + load(source, at + taps[tap]) * filters[axis, tap]
+    return total

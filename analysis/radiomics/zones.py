@@ -5,25 +5,23 @@ from functools import cache
 import numpy as np
 
 from analysis.jit import kernel
+from analysis.radiomics.lanes import WIDTH, equal, load, store
 from analysis.radiomics.levels import Levels
 from analysis.radiomics.region import DIRECTIONS
 from analysis.volume import Array
+
+_WAYS = len(DIRECTIONS)
 
 
 def count_zones(levels: Levels) -> tuple[Array, Array]:
     """Counts by [level, size], and the sizes. Only those that occur get a column: at most √(2 × voxels)."""
     region, plane = levels.region, levels.grid.shape[1]
-    parent, size, level = np.empty((3, region.voxels), np.uint32)
-    links = np.empty(plane, np.uint16)
+    parent, size, level = np.empty((3, region.voxels + 1), np.uint32)
     # A ring over flat indices, long enough to reach the farthest neighbour behind.
     recent = np.empty(1 << (plane + region.inside.shape[2] + 1).bit_length(), np.uint32)
-    walk = (levels.grid, region.spans, region.first_span, region.shifts)
-    zones = _sweep(*walk, *_link_tables(), links, recent, parent, size, level)
-    sizes = np.flatnonzero(np.bincount(size[:zones]))
-    column = np.empty(sizes[-1] + 1, np.int64)
-    column[sizes] = np.arange(len(sizes))
-    cells = level[:zones].astype(np.int64) * len(sizes) + column[size[:zones]]
-    counts = np.bincount(cells, minlength=(levels.top + 1) * len(sizes)).reshape(-1, len(sizes))
+    walk = (levels.grid, region.spans, region.first_span, np.append(region.shifts @ (plane, 1), 0))
+    zones = _sweep(*walk, *_link_tables(), recent, parent, size, level)
+    counts, sizes = _tally(size[:zones], level[:zones], levels.top)
     return counts[levels.present], sizes
 
 
@@ -45,7 +43,7 @@ def _link_tables() -> tuple[Array, Array]:
         for _ in DIRECTIONS:
             group = reach[group] & left
         left &= ~group
-    return needed.astype(np.uint16), members.argmax(axis=1).astype(np.uint8)
+    return needed.astype(np.uint16), np.where(sets, members.argmax(axis=1), _WAYS).astype(np.uint8)
 
 
 @kernel
@@ -53,59 +51,55 @@ def _sweep(
     grid: Array,
     spans: Array,
     first_span: Array,
-    shifts: Array,
+    behind: Array,
     needed: Array,
     lowest: Array,
-    links: Array,
     recent: Array,
     parent: Array,
     size: Array,
     level: Array,
 ) -> int:
     """Leave each zone's size and level at the front of `size` and `level`, and return how many there are."""
-    plane, ring = grid.shape[1], len(recent) - 1
-    pieces = 0
+    plane, ring = grid.shape[1], np.uint64(len(recent) - 1)
+    links, joins = np.empty(plane, np.uint16), np.empty((4 * WIDTH, 2), np.uint32)
+    pieces = np.uint32(0)
     for z in range(len(grid)):
-        if first_span[z] == first_span[z + 1]:
-            continue
-        start, stop = spans[first_span[z], 0], spans[first_span[z + 1] - 1, 1]
-        for voxel in range(np.uint64(start), np.uint64(stop)):
-            links[voxel] = 0
-        for way in range(len(shifts)):
-            _mark_equal(
-                grid[z, start:stop], grid[z - shifts[way, 0], start - shifts[way, 1] :], way, links[start:]
-            )
         for span in range(first_span[z], first_span[z + 1]):
-            for voxel in range(spans[span, 0], spans[span, 1]):
-                follow = needed[links[np.uint64(voxel)]]
-                if follow == 0:
-                    piece = np.uint32(pieces)
-                    parent[piece], size[piece], level[piece] = piece, 0, grid[z, voxel]
-                    pieces += 1
-                else:
-                    way = lowest[follow]
-                    piece = parent[recent[((z - shifts[way, 0]) * plane + voxel - shifts[way, 1]) & ring]]
-                    follow = np.uint16(follow & (follow - 1))
-                    while follow:
-                        way = lowest[follow]
-                        other = parent[recent[((z - shifts[way, 0]) * plane + voxel - shifts[way, 1]) & ring]]
-                        # Climb from whichever is later until the two meet, hanging it under the earlier.
-                        while other != piece:
-                            later, piece = max(piece, other), min(piece, other)
-                            above = parent[later]
-                            parent[later] = min(above, piece)
-                            other = piece if above == later else above
-                        follow = np.uint16(follow & (follow - 1))
-                recent[(z * plane + voxel) & ring] = piece
+            at = z * plane + spans[span, 0]
+            here = load(grid, at)
+            bits = here * 0
+            for way in range(_WAYS):
+                bits = bits + equal(here, load(grid, at - behind[way])) * (1 << way)
+            store(links, spans[span, 0], bits)
+        for span in range(first_span[z], first_span[z + 1]):
+            waiting = np.uint64(0)
+            # Noise makes every branch here a guess, so a voxel with nothing to follow follows itself.
+            for voxel in range(np.uint64(spans[span, 0]), np.uint64(spans[span, 1])):
+                at, follow = z * plane + np.int64(voxel), needed[links[voxel]]
+                recent[np.uint64(at) & ring] = parent[pieces] = pieces
+                size[pieces], level[pieces] = 0, grid[z, voxel]
+                pieces = np.uint32(pieces + (follow == 0))
+                piece = recent[np.uint64(at) & ring] = parent[
+                    recent[np.uint64(at - behind[lowest[follow]]) & ring]
+                ]
                 size[piece] += 1
-    return _gather_zones(pieces, parent, size, level)
-
-
-@kernel
-def _mark_equal(here: Array, behind: Array, way: int, links: Array) -> None:
-    bit = np.uint16(1 << way)
-    for x in range(len(here)):
-        links[x] |= bit if here[x] == behind[x] else np.uint16(0)
+                follow = np.uint16(follow & (follow - 1))
+                while True:
+                    other = parent[recent[np.uint64(at - behind[lowest[follow]]) & ring]]
+                    joins[waiting, 0], joins[waiting, 1] = piece, other
+                    waiting += np.uint64(other != piece)
+                    follow = np.uint16(follow & (follow - 1))
+                    if not follow:
+                        break
+            for join in range(waiting):
+                piece, other = joins[join, 0], joins[join, 1]
+                # Climb from whichever is later until the two meet, hanging it under the earlier.
+                while other != piece:
+                    later, piece = max(piece, other), min(piece, other)
+                    above = parent[later]
+                    parent[later] = min(above, piece)
+                    other = piece if above == later else above
+    return _gather_zones(int(pieces), parent, size, level)
 
 
 @kernel
@@ -120,3 +114,17 @@ def _gather_zones(pieces: int, parent: Array, size: Array, level: Array) -> int:
             size[zones], level[zones] = size[piece], level[piece]
             zones += 1
     return zones
+
+
+@kernel
+def _tally(size: Array, level: Array, top: int) -> tuple[Array, Array]:
+    column = np.zeros(size.max() + 1, np.int32)
+    for zone in range(len(size)):
+        column[size[zone]] = 1
+    sizes = np.nonzero(column)[0]
+    for index in range(len(sizes)):
+        column[sizes[index]] = index
+    counts = np.zeros((top + 1, len(sizes)), np.int64)
+    for zone in range(len(size)):
+        counts[level[zone], column[size[zone]]] += 1
+    return counts, sizes
