@@ -27,16 +27,20 @@ def make_folder(folder: Path) -> None:
         sync(folder.parent)
 
 
-def write_file(path: Path, content: bytes) -> None:
+def write_file(path: Path, content: bytes, *, cached: bool = True) -> None:
+    """Without `cached` the kernel may use the same memory for the next file, which speeds up a long run of them."""
     draft = draft_beside(path)
     try:
         with draft.open("xb") as stream:
             stream.write(content)
             stream.flush()
             os.fsync(stream.fileno())
+            if not cached:
+                os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         draft.replace(path)
-    finally:
+    except BaseException:
         draft.unlink(missing_ok=True)
+        raise
     sync(path.parent)
 
 

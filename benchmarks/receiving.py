@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import socket
 import statistics
 import subprocess
@@ -37,25 +36,14 @@ def run(image: Volume, folder: Path) -> list[Row]:
             "orthanc": stack.enter_context(_listening(_orthanc, folder)),
             "storescp": stack.enter_context(_listening(_storescp, folder)),
         }
-        for _ in range(ROUNDS):
-            shutil.rmtree(folder / "out", ignore_errors=True)
-            save_series(new_study(image), folder / "out")
+        # Nothing is deleted meanwhile, since ext4 is slow to make files just after that.
+        for number in range(ROUNDS):
+            save_series(new_study(image), images := folder / f"images{number}")
             for name, port in ports.items():
                 os.sync()
-                line = [
-                    "storescu",
-                    "-aet",
-                    "PACS",
-                    "-aec",
-                    "HEPANODE",
-                    "+sd",
-                    LOOPBACK,
-                    str(port),
-                    folder / "out",
-                ]
-                taken.setdefault(name, []).append(
-                    seconds(partial(subprocess.run, line, check=True, env=DCMTK))
-                )
+                line = [*"storescu -aet PACS -aec HEPANODE +sd".split(), LOOPBACK, str(port), str(images)]
+                sending = partial(subprocess.run, line, check=True, env=DCMTK)
+                taken.setdefault(name, []).append(seconds(sending))
     ours, orthanc, storescp = map(statistics.median, taken.values())
     stage = f"Receiving {len(image.array)} images, synced"
     return [

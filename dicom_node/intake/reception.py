@@ -1,17 +1,14 @@
 """Spooling each image, and queueing a study once it has gone quiet and its senders have hung up."""
 
-import io
 import logging
 import threading
 from collections import Counter
 from dataclasses import dataclass, field
 
-from pydicom import dcmread
-
 from analysis.disk import make_folder, write_file
 from analysis.errors import Declined, Unavailable
-from analysis.series.files import declining, is_scan, text
 from dicom_node.clock import HOUR
+from dicom_node.intake.label import read_label
 from dicom_node.intake.source import Source
 from dicom_node.store.audit import Action
 from dicom_node.store.store import Store
@@ -19,9 +16,6 @@ from dicom_node.store.studies import StudyKey
 
 log = logging.getLogger(__name__)
 
-KEYWORDS = (
-    "Modality SOPInstanceUID SeriesInstanceUID StudyInstanceUID PatientID IssuerOfPatientID AccessionNumber StudyDate"
-).split()
 # A study that never goes quiet is analysed as it stands after this long; what comes later reopens it.
 LONGEST_ARRIVAL = 6 * HOUR
 
@@ -55,10 +49,8 @@ class Reception:
 
     def receive(self, content: bytes, source: Source) -> None:
         """Returns once the DICOM file in `content` is on the disk, and its study in the database."""
-        with declining("its header cannot be read"):
-            header = dcmread(io.BytesIO(content), stop_before_pixels=True, specific_tags=KEYWORDS)
-            _, sop_uid, series_uid, *key = (text(header, keyword) for keyword in KEYWORDS)
-        study, limits = StudyKey(*key), self._store.config.limits
+        sop_uid, series_uid, study, is_scan = read_label(content)
+        limits = self._store.config.limits
         if not (sop_uid and series_uid and study.uid):
             raise Declined("it lacks a study, series or instance UID")
         if self._store.results.note_if_ours(sop_uid):
@@ -67,7 +59,7 @@ class Reception:
         if self._store.folder.free_gb() < limits.free_disk_gb / (4 if study.uid in self._arriving else 1):
             raise Unavailable(f"less than {limits.free_disk_gb:g} GB of disk is free (limits.free_disk_gb)")
         with self._lock:
-            arrival = self._register(study, source, names_patient=is_scan(header))
+            arrival = self._register(study, source, names_patient=is_scan)
             path = self._store.folder.image(arrival.study, sop_uid)
             make_folder(path.parent)
             if path.exists():
@@ -78,7 +70,7 @@ class Reception:
                 arrival.images[series_uid] += 1
             arrival.writing += 1
         try:
-            write_file(path, content)
+            write_file(path, content, cached=False)
         finally:
             with self._lock:
                 arrival.writing, arrival.last_image = arrival.writing - 1, self._clock()

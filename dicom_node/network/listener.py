@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from pynetdicom import AE, evt
@@ -17,8 +18,8 @@ from dicom_node.intake.source import Receive, Source
 from dicom_node.logs import where
 from dicom_node.network.commitment import Reported, reporter_context, take_report
 from dicom_node.network.entity import TUNING, accept_storage, new_entity
+from dicom_node.network.express import Express
 from dicom_node.network.gate import REQUEST_SECONDS, Gate, Meter
-from dicom_node.network.haste import HASTE
 from dicom_node.network.hosts import is_address_of
 from dicom_node.network.statuses import Rejection, Status
 from dicom_node.network.tls import tls_context
@@ -36,12 +37,16 @@ def listening(
     entity.maximum_associations = 2**31  # it would count port checks; `_admit` counts real ones
     entity.acse_timeout, entity.network_timeout = REQUEST_SECONDS, settings.idle_seconds
     routes = {route.ae_title: route.indications for route in (settings, *settings.routes)}
+
+    def store_for(association: Association) -> Callable[[bytes], int]:
+        return partial(store_with, receive, source_of(association, routes[association.acceptor.ae_title]))
+
     handlers: list[Any] = [
         (evt.EVT_CONN_OPEN, lambda event: Meter(event.assoc.dul.socket, config.limits.instance_mb * 2**20)),
         TUNING,
-        *HASTE,
         (evt.EVT_REQUESTED, _admit, [config, routes]),
-        (evt.EVT_C_STORE, lambda e: store_with(e, receive, routes[e.assoc.acceptor.ae_title])),
+        (evt.EVT_ACCEPTED, lambda event: Express(event.assoc, store_for(event.assoc))),
+        (evt.EVT_C_STORE, lambda event: store_for(event.assoc)(event.encoded_dataset())),
         (evt.EVT_N_EVENT_REPORT, take_report, [reported]),
     ]
     tls = tls_context(config.tls, server=True) if config.tls and settings.tls else None
@@ -116,19 +121,22 @@ def _is_one_of(peers: Sequence[Sender | Peer], title: str, address: str) -> bool
     return any(peer.ae_title == title and is_address_of(peer.host, address) for peer in peers)
 
 
-def store_with(event: evt.Event, receive: Receive, indications: tuple[str, ...] = ()) -> int:
-    """Handle a C-STORE, and give the status to answer it with."""
-    remote = event.assoc.remote
-    source = Source(f"{remote['ae_title']} at {remote['address']}", event.assoc.is_alive, indications)
+def source_of(association: Association, indications: tuple[str, ...] = ()) -> Source:
+    remote = association.remote
+    return Source(f"{remote['ae_title']} at {remote['address']}", association.is_alive, indications)
+
+
+def store_with(receive: Receive, source: Source, content: bytes) -> int:
+    """Hand on the file that a C-STORE brought, and give the status to answer it with."""
     try:
-        receive(event.encoded_dataset(), source)
+        receive(content, source)
     except Declined as reason:
         log.warning("Refused an object from %s: %s", source.name, reason)
         return Status.CANNOT_UNDERSTAND
     except (TryLater, OSError, sqlite3.OperationalError) as error:
         log.error("Cannot store an object from %s: %s", source.name, getattr(error, "strerror", error))
         return Status.OUT_OF_RESOURCES
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 - the sender is told, and the association goes on
         log.error("Bug while storing an object from %s: %s", source.name, where(error))
-        raise
+        return Status.CANNOT_UNDERSTAND
     return Status.SUCCESS

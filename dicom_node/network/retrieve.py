@@ -16,7 +16,7 @@ from analysis.series.files import IMAGE_CLASSES, text
 from dicom_node.config import Peer, Tls
 from dicom_node.intake.source import Receive
 from dicom_node.network.entity import LOSSLESS
-from dicom_node.network.listener import store_with
+from dicom_node.network.listener import source_of, store_with
 from dicom_node.network.sender import associated
 
 # The Study Root Query/Retrieve information models.
@@ -106,7 +106,9 @@ def session_with(
         tls,
         contexts=[build_context(name, syntax) for name in IMAGE_CLASSES for syntax in LOSSLESS],
         ext_neg=[build_role(name, scp_role=True) for name in IMAGE_CLASSES],
-        evt_handlers=[(evt.EVT_C_STORE, store_with, [receive])],
+        evt_handlers=[
+            (evt.EVT_C_STORE, lambda e: store_with(receive, source_of(e.assoc), e.encoded_dataset()))
+        ],
     ) as association:
         association.dimse_timeout = association.network_timeout = RECALL_SECONDS
         yield Session(association, own_title)
