@@ -30,7 +30,7 @@ from dicom_node.config import Config, Segmentation
 from dicom_node.request import Request
 from models.bundle import Bundle
 
-OTHER_WORK_SECONDS = 5
+OTHER_WORK_SECONDS, MOST_GB, COHORT = 5, 3, 3
 
 
 @dataclass
@@ -48,18 +48,18 @@ class Inside:
 
 def run(case: str, image: Volume, folder: Path, weights: Path, model: Path, device: Device) -> Iterator[Row]:
     bundle, images = Bundle.open(model), folder / "images"
-    save_series(new_study(image, AccessionNumber="A1"), images)
+    save_series(new_study(image), images)
     with ProcessPoolExecutor(1, get_context("spawn")) as apart:
         ours = apart.submit(_analyse, images, folder, weights, bundle, device).result()
     whole, memory = _through_the_node(image, folder, weights, model)
-    extracting = _extract(images, folder, weights)
+    extracting = _extract(image, folder, weights)
     theirs, regions, features = stock.run(images, weights, device, bundle)
 
     taken = theirs.seconds
     outlined = taken["reading"] + taken["outlining"]
     probability = bundle.imaging_score(features)
     remark = (
-        f"{memory:.1f} against {theirs.peak_gb:.1f} GB; "
+        f"{memory:.2f} GB{', **over the goal**' * (memory >= MOST_GB)} against {theirs.peak_gb:.1f}; "
         f"probability {ours.probability:.3f} against {probability:.3f}"
     )
     script = outlined + taken["features"] + taken["storing"]
@@ -126,8 +126,13 @@ def _through_the_node(image: Volume, folder: Path, weights: Path, model: Path) -
         return seconds(lambda: [received.get(timeout=1800) for _ in range(3)]), peak_gb(process)
 
 
-def _extract(images: Path, folder: Path, weights: Path) -> float:
-    (sheet := folder / "cohort.csv").write_text("accession,he,follow_up_days\nA1,1,100\n")
-    options = "--images", images, "--out", folder / "cohort", "--weights", weights
+def _extract(image: Volume, folder: Path, weights: Path) -> float:
+    """Seconds for each study of a small cohort, start-up included."""
+    rows = ["accession,he,follow_up_days", *(f"A{number},1,100" for number in range(COHORT))]
+    (sheet := folder / "cohort.csv").write_text("\n".join(rows))
+    for number in range(COHORT):
+        study = new_study(image, AccessionNumber=f"A{number}", PatientID=f"P{number}")
+        save_series(study, folder / f"archive/{number}")
+    options = "--images", folder / "archive", "--out", folder / "cohort", "--weights", weights
     line = [*HEPANODE, "cohort", "extract", *map(str, (sheet, *options))]
-    return seconds(lambda: subprocess.run(line, check=True, capture_output=True))
+    return seconds(lambda: subprocess.run(line, check=True, capture_output=True)) / COHORT

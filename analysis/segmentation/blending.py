@@ -60,13 +60,14 @@ def _cells(
 @kernel
 def _add(scores: Array, logits: Array, weights: Array, at: Array) -> None:
     depth, height, width, classes = scores.shape
+    spread = np.empty(width * classes, np.float32)
     for z in range(depth):
         for y in range(height):
+            score, logit = scores[z, y].ravel(), logits[at[0] + z, at[1] + y].ravel()[at[2] * classes :]
             for x in range(width):
-                score, logit = scores[z, y, x], logits[at[0] + z, at[1] + y, at[2] + x]
-                weight = weights[at[0] + z, at[1] + y, at[2] + x]
-                for c in range(classes):
-                    score[c] += logit[c] * weight
+                spread[x * classes : (x + 1) * classes] = weights[at[0] + z, at[1] + y, at[2] + x]
+            for index in range(len(score)):
+                score[index] += logit[index] * spread[index]
 
 
 @kernel

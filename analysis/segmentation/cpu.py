@@ -1,5 +1,6 @@
 """Running a network on the CPU, in float32 on OpenVINO."""
 
+import mmap
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,13 @@ class CpuNetwork:
         self._patch = weights.plans[part].patch
         # Left to itself, OpenVINO drops to bfloat16 on processors that have it.
         options = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": thread_count()}
-        self._model = _core().compile_model(_stored_graph(weights, part, cache_dir), "CPU", options)
+        path = _stored_graph(weights, part, cache_dir)
+        with path.with_suffix(".bin").open("rb") as file:
+            self._mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        values = openvino.Tensor(np.frombuffer(self._mapped, np.uint8), shared_memory=True)
+        self._model = _core().compile_model(_core().read_model(path.read_text(), values), "CPU", options)
+        # It has copied nearly all into a layout of its own. What it still needs is read again from the file.
+        self._mapped.madvise(mmap.MADV_DONTNEED)
 
     def classify(self, image: Array) -> Array:
         request = self._model.create_infer_request()
