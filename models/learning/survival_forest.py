@@ -26,6 +26,7 @@ from models.statistics.harrell import Pairs
 TREES, LEAST_TO_SPLIT, LEAST_IN_LEAF = 1000, 10, 15
 MOST_CORRELATION = 0.9
 MOST_TERMS = 30
+MOST_TIMES = 150
 LEAST_PATIENTS = len(GROUPS) * LEAST_IN_GROUP
 
 
@@ -73,10 +74,11 @@ def _fit(model: str, cohort: Cohort, names: Sequence[str], seed: int) -> Grown:
     values = np.column_stack([cohort.column(name) for name in names])
     scaling = Standardise().fit(values)
     scaled, pairs = scaling.transform(values), Pairs(cohort.days, cohort.event)
+    periods = periods_of(cohort.days, cohort.event)
 
     def grow(columns: Array) -> tuple[Trees, Array, Array]:
         x = np.ascontiguousarray(scaled[:, columns], np.float32)
-        forest = library_forest(x, cohort.days, cohort.event, seed)
+        forest = library_forest(x, periods, cohort.event, seed)
         trees = Trees.of(forest)
         unseen = OutOfBag(trees, x, forest.estimators_samples_)
         return trees, unseen.scores, unseen.importance(pairs, seed)
@@ -98,6 +100,17 @@ def _fit(model: str, cohort: Cohort, names: Sequence[str], seed: int) -> Grown:
         cut_offs=cut_offs(cohort.days, cohort.event, scores),
     )
     return Grown(predictor, content, scores, importance, (len(names), len(scaling.kept_), len(candidates)))
+
+
+def periods_of(days: Array, died: Array) -> Array:
+    """Each time as the number of a period that starts with a death, since a split costs a step for each time.
+
+    The trees go by the order of deaths alone, so nothing changes unless those have over `MOST_TIMES` times.
+    """
+    starts = np.unique(days[died])
+    if len(starts) > MOST_TIMES:
+        starts = starts[np.arange(MOST_TIMES) * len(starts) // MOST_TIMES]
+    return np.asarray(np.searchsorted(starts, days, "right") + 1)
 
 
 def library_forest(x: Array, days: Array, died: Array, seed: int) -> Any:

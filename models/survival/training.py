@@ -129,7 +129,8 @@ def _choices(options: Options, final: Forests) -> dict[str, str]:
         "Pruning": f"Of two inputs with |r| above {forest.MOST_CORRELATION} the earlier stays: clinical ones "
         "first, then the table's order.",
         "Forest": f"{forest.TREES:,} log-rank trees on bootstrap samples; {forest.LEAST_TO_SPLIT} patients to split, "
-        f"{forest.LEAST_IN_LEAF} in a leaf, and the square root of the inputs tried at each split.",
+        f"{forest.LEAST_IN_LEAF} in a leaf, and the square root of the inputs tried at each split. "
+        f"Deaths at over {forest.MOST_TIMES} different times are pooled into that many periods.",
         "Selection": f"Inputs are ranked by the mean fall in the out-of-bag C-index over {PERMUTATIONS} shuffles. "
         f"If there are over {forest.MOST_TERMS}, the forest is grown again on the top {forest.MOST_TERMS}.",
         "Risk groups": f"Three of at least {LEAST_IN_GROUP} patients, on out-of-bag scores: the split with the "

@@ -75,3 +75,9 @@ def test_every_group_has_25_even_where_the_best_split_leaves_no_room():
     assert np.bincount(np.digitize(score, cuts)).min() >= 25
     with pytest.raises(Declined, match="three risk groups of at least 25 cannot be made"):
         cut_offs(score + 1, np.ones(80, bool), score // 40)
+
+
+def test_many_times_fall_into_few_periods_in_their_order():
+    days = np.arange(1.0, 3001)
+    periods = survival_forest.periods_of(days, days % 2 == 0)
+    assert (np.diff(periods).min(), np.bincount(periods)[2:].tolist()) == (0, [20] * 149 + [19])
