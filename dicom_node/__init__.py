@@ -1,3 +1,3 @@
 """The service: receiving, the job store, result objects and the command line."""
 
-__version__ = "0.1.0.dev0"
+__version__ = "0.1.0"

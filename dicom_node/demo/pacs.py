@@ -11,7 +11,7 @@ from pydicom.uid import CTImageStorage
 from pynetdicom import evt
 
 from dicom_node.config import Destination, Peer
-from dicom_node.network.entity import accept_storage, new_entity
+from dicom_node.network.entity import TUNING, accept_storage, new_entity
 from dicom_node.network.sender import associated, store
 
 TITLE = "PACS"
@@ -31,7 +31,7 @@ def small_pacs(received: SimpleQueue[Dataset]) -> Iterator[Destination]:
         return 0
 
     entity = new_entity(TITLE)
-    handlers = [(evt.EVT_REQUESTED, accept_storage), (evt.EVT_C_STORE, keep)]
+    handlers = [TUNING, (evt.EVT_REQUESTED, accept_storage), (evt.EVT_C_STORE, keep)]
     server = entity.start_server((LOOPBACK, 0), block=False, evt_handlers=handlers)  # type: ignore[arg-type]
     try:
         yield Destination(name="pacs", ae_title=TITLE, host=LOOPBACK, port=server.server_address[1])  # type: ignore[union-attr]
