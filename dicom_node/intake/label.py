@@ -40,7 +40,8 @@ def read_label(content: bytes) -> Label:
 def _undecoded(content: bytes) -> dict[int, RawDataElement]:
     """Lacks the UIDs unless the header is plain little-endian."""
     start = META_START + int.from_bytes(content[META_START - 4 : META_START], "little")
-    stream, implicit = BytesIO(content), not content[start + 4 : start + 6].isupper()
+    vr_or_length = content[start + 4 : start + 6]
+    stream, implicit = BytesIO(content), not (vr_or_length.isalpha() and vr_or_length.isupper())
     stream.seek(start)
     with suppress(*DAMAGE, OSError):
         elements = data_element_generator(

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from pydicom import uid
 from pynetdicom import AE, _config, evt
-from pynetdicom.association import Association
 from pynetdicom.presentation import build_context
 from pynetdicom.service_class import ServiceClass, StorageServiceClass
 from pynetdicom.sop_class import register_uid, uid_to_service_class
 
 from analysis.series.files import IMAGE_CLASSES
+from dicom_node.network.bounded import Bounded
 
 # Its handlers format every PDU, patient data included, even when nothing is logged.
 _config.LOG_HANDLER_LEVEL = "none"
@@ -31,6 +31,8 @@ LOSSLESS = (
     uid.HTJ2KLosslessRPCL,
     uid.RLELossless,
 )
+# Under it lie the storage classes that are newer than pydicom, too.
+STORAGE_ROOT = "1.2.840.10008.5.1.4.1.1."
 CONNECT_SECONDS = 10
 REPLY_SECONDS = 120
 LARGEST_PDU_BYTES = 2**20
@@ -51,20 +53,14 @@ def _tune(event: evt.Event) -> None:
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     # pynetdicom's own timers do not run while it is blocked on a peer that stalls in mid-message.
     connection.settimeout(event.assoc.network_timeout)
-    if event.assoc.is_requestor:
-        _keep_answers_for_the_caller(event.assoc)
-
-
-def _keep_answers_for_the_caller(association: Association) -> None:
-    """On a busy host pynetdicom's own loop can miss its cue to pause, take the peer's answer and drop it.
-
-    That loop is the only reader that does not block, and on our own associations nothing is meant for it.
-    """
-    read = association.dimse.get_msg
-    association.dimse.get_msg = lambda block=False: read(True) if block else (None, None)  # type: ignore[method-assign]
+    Bounded.take_over(event.assoc)
 
 
 TUNING = (evt.EVT_CONN_OPEN, _tune)
+
+
+def is_storage(sop_class: str | None) -> bool:
+    return uid_to_service_class(sop_class or "") is StorageServiceClass
 
 
 def accept_storage(event: evt.Event) -> None:
@@ -78,9 +74,10 @@ def accept_storage(event: evt.Event) -> None:
         name = context.abstract_syntax
         if name is None:
             continue
-        if uid_to_service_class(name) is ServiceClass and (name.is_private or "Storage" in name.name):
+        may_be_storage = name.is_private or "Storage" in name.name or name.startswith(STORAGE_ROOT)
+        if may_be_storage and uid_to_service_class(name) is ServiceClass:
             register_uid(name, "Storage_" + re.sub(r"\W", "_", name), StorageServiceClass)
-        if uid_to_service_class(name) is StorageServiceClass:
+        if is_storage(name):
             accepted[name] = LOSSLESS if name in IMAGE_CLASSES else uid.AllTransferSyntaxes
         if shared := [syntax for syntax in context.transfer_syntax if syntax in accepted.get(name, ())]:
             context.transfer_syntax = shared[:1]

@@ -19,10 +19,9 @@ from pydicom.uid import UID
 from pynetdicom.association import Association
 from pynetdicom.dsutils import create_file_meta, encode_file_meta
 from pynetdicom.pdu_primitives import P_DATA
-from pynetdicom.service_class import StorageServiceClass
-from pynetdicom.sop_class import uid_to_service_class
 
 from analysis.series.files import DAMAGE
+from dicom_node.network.entity import is_storage
 
 POLL_SECONDS = 0.001
 # Bits of a fragment's first byte.
@@ -50,7 +49,7 @@ class Express:
         self._contexts = {
             context.context_id: (context.abstract_syntax, context.transfer_syntax[0])
             for context in association.accepted_contexts
-            if uid_to_service_class(context.abstract_syntax or "") is StorageServiceClass
+            if is_storage(context.abstract_syntax)
         }
         self._request: dict[int, bytes] = {}
         self._parts: list[bytes | memoryview] = []

@@ -1,19 +1,30 @@
 """Searching a FHIR R4 server: tokens, pages and limits."""
 
 import json
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import quote_plus
 
 import httpx
 
 from analysis.errors import TryLater, Unavailable
 from dicom_node.config import Fhir, Tls
-from dicom_node.network.web import http_client
+from dicom_node.network.web import ask, http_client
 
-PAGE_SIZE, MOST_PAGES, LARGEST_PAGE_BYTES = 200, 500, 32 * 2**20
+PAGE_SIZE, MOST_PAGES = 200, 500
+# The issue types by which even a warning says that matches may be missing this time.
+INCOMPLETE = (
+    "incomplete",
+    "too-costly",
+    "transient",
+    "lock-error",
+    "no-store",
+    "exception",
+    "timeout",
+    "throttled",
+)
 
 
 @dataclass
@@ -33,7 +44,9 @@ class FhirServer:
             page = self._get(request, kind)
             if page["resourceType"] != "Bundle":
                 raise TryLater(f"the FHIR server answered a search for {kind} with no Bundle")
-            resources = (entry.get("resource", {}) for entry in page.get("entry", []))
+            resources = [entry.get("resource", {}) for entry in page.get("entry", [])]
+            if any(map(_tells_of_gaps, resources)):
+                raise TryLater(f"the FHIR server says that its search for {kind} is incomplete")
             yield from (resource for resource in resources if resource.get("resourceType") == kind)
             request = next(
                 (self._own(link["url"]) for link in page.get("link", []) if link["relation"] == "next"), None
@@ -66,8 +79,8 @@ class FhirServer:
         settings = self.settings
         secret = settings.client_secret_file.read_text().strip() if settings.client_secret_file else ""
         form = {"grant_type": "client_credentials", "scope": settings.scope}
-        url, account = httpx.URL(settings.token_url or ""), (settings.client_id or "", secret)
-        status, content = self._ask("POST", url, data=form, auth=account)
+        account = quote_plus(settings.client_id or ""), quote_plus(secret)  # RFC 6749 2.3.1
+        status, content = self._ask("POST", httpx.URL(settings.token_url or ""), data=form, auth=account)
         if status != 200:
             raise Unavailable(
                 f"{settings.token_url} gave no token (HTTP {status}); check client_id and its secret"
@@ -75,16 +88,14 @@ class FhirServer:
         self.client.headers["Authorization"] = f"Bearer {json.loads(content)['access_token']}"
 
     def _ask(self, method: str, url: httpx.URL, **options: Any) -> tuple[int, bytes]:
-        # httpx times each read, so a server that trickles would never time out.
-        deadline, content = time.monotonic() + self.settings.timeout_seconds, bytearray()
-        with self.client.stream(method, url, timeout=self.settings.timeout_seconds, **options) as reply:
-            for chunk in reply.iter_bytes():
-                content += chunk
-                if time.monotonic() > deadline:
-                    raise httpx.ReadTimeout("timed out")
-                if len(content) > LARGEST_PAGE_BYTES:
-                    raise TryLater(f"a page from the FHIR server is over {LARGEST_PAGE_BYTES:,} bytes")
-        return reply.status_code, bytes(content)
+        return ask(self.client, method, url, self.settings.timeout_seconds, **options)
+
+
+def _tells_of_gaps(resource: dict[str, Any]) -> bool:
+    return resource.get("resourceType") == "OperationOutcome" and any(
+        issue.get("severity") in ("fatal", "error") or issue.get("code") in INCOMPLETE
+        for issue in resource.get("issue", [])
+    )
 
 
 @contextmanager

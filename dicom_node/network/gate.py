@@ -8,6 +8,7 @@ from typing import Any
 
 from pynetdicom.transport import AssociationSocket, ThreadedAssociationServer
 
+from dicom_node.network.bounded import hang_up
 from dicom_node.network.entity import LARGEST_PDU_BYTES
 
 log = logging.getLogger(__name__)
@@ -39,9 +40,16 @@ class Gate(ThreadedAssociationServer):
             )
         self._waiting[connection] = None
         if len(self._waiting) > MOST_WAITING:
-            with suppress(OSError, KeyError):
-                self._waiting.popitem(last=False)[0].shutdown(socket.SHUT_RDWR)
+            with suppress(KeyError):
+                hang_up(self._waiting.popitem(last=False)[0])
         return connection, address
+
+    def shutdown(self) -> None:
+        """Those that wait could otherwise still begin an association."""
+        super().shutdown()
+        with suppress(KeyError):
+            while True:
+                hang_up(self._waiting.popitem()[0])
 
     def process_request_thread(self, request: Any, client_address: Any) -> None:
         try:

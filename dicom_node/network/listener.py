@@ -16,8 +16,9 @@ from analysis.errors import Declined, SetupError, TryLater
 from dicom_node.config import Config, Peer, Sender
 from dicom_node.intake.source import Receive, Source
 from dicom_node.logs import where
+from dicom_node.network.bounded import cut
 from dicom_node.network.commitment import Reported, reporter_context, take_report
-from dicom_node.network.entity import TUNING, accept_storage, new_entity
+from dicom_node.network.entity import TUNING, accept_storage, is_storage, new_entity
 from dicom_node.network.express import Express
 from dicom_node.network.gate import REQUEST_SECONDS, Gate, Meter
 from dicom_node.network.hosts import is_address_of
@@ -41,12 +42,18 @@ def listening(
     def store_for(association: Association) -> Callable[[bytes], int]:
         return partial(store_with, receive, source_of(association, routes[association.acceptor.ae_title]))
 
+    def store_the_usual_way(event: evt.Event) -> int:
+        # pynetdicom takes a C-STORE on any context, and so from a peer that may only echo and report.
+        if not is_storage(event.context.abstract_syntax):
+            return Status.CLASS_NOT_SUPPORTED
+        return store_for(event.assoc)(event.encoded_dataset())
+
     handlers: list[Any] = [
         (evt.EVT_CONN_OPEN, lambda event: Meter(event.assoc.dul.socket, config.limits.instance_mb * 2**20)),
         TUNING,
         (evt.EVT_REQUESTED, _admit, [config, routes]),
         (evt.EVT_ACCEPTED, lambda event: Express(event.assoc, store_for(event.assoc))),
-        (evt.EVT_C_STORE, lambda event: store_for(event.assoc)(event.encoded_dataset())),
+        (evt.EVT_C_STORE, store_the_usual_way),
         (evt.EVT_N_EVENT_REPORT, take_report, [reported]),
     ]
     tls = tls_context(config.tls, server=True) if config.tls and settings.tls else None
@@ -71,11 +78,11 @@ def listening(
         yield drain
     finally:
         drain(0)
-        for association in entity.active_associations:
-            if association.is_established:
-                association.abort()
-            elif association.dul.socket:  # half a request, which pynetdicom cannot abort
-                association.dul.socket.close()
+        # An abort would have to wait for the end of the message that is coming in.
+        for association in (left := entity.active_associations):
+            cut(association)
+        for association in left:
+            association.kill()
 
 
 def _established(entity: AE) -> list[Association]:

@@ -1,4 +1,4 @@
-"""The HL7 listener: messages framed by MLLP, each answered before the next is read."""
+"""The HL7 listener: messages framed by MLLP, each dealt with before the next is read."""
 
 import asyncio
 import logging
@@ -17,7 +17,7 @@ START, END = b"\x0b", b"\x1c\r"
 # Reports come with whole PDF documents in them.
 LARGEST_MESSAGE_BYTES = 32 * 2**20
 MOST_CONNECTIONS, HANDSHAKE_SECONDS, IDLE_SECONDS = 64, 10, 6 * 3600
-# Takes a message, its sender's address, and the applications that may send from there. Gives the reply.
+# Takes a message, its sender's address, and the applications that may send from there. Gives the reply, if any.
 Answer = Callable[[bytes, str, Collection[str | None]], bytes]
 
 
@@ -50,8 +50,9 @@ def mllp_listening(
                     next(iter(open_now)).transport.abort()
                 async with asyncio.timeout(IDLE_SECONDS):
                     block = (await reader.readuntil(END)).removesuffix(END).rpartition(START)[2]
-                    writer.write(START + answer(block, address, [s.application for s in senders]) + END)
-                    await writer.drain()
+                    if reply := answer(block, address, [s.application for s in senders]):
+                        writer.write(START + reply + END)
+                        await writer.drain()
                 await asyncio.sleep(0)  # a sender with a backlog must not starve the others
         except asyncio.LimitOverrunError:
             log.warning("Cut off %s: an HL7 message is over %d bytes", address, LARGEST_MESSAGE_BYTES)

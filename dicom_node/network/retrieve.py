@@ -1,6 +1,7 @@
 """Finding a study in a PACS by C-FIND, and fetching its CT or MR series by C-GET or C-MOVE."""
 
 import re
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,7 +10,6 @@ from pydicom import Dataset
 from pynetdicom import build_role, evt
 from pynetdicom.association import Association
 from pynetdicom.presentation import build_context
-from pynetdicom.status import STATUS_PENDING, code_to_category
 
 from analysis.errors import Declined, TryLater
 from analysis.series.files import IMAGE_CLASSES, text
@@ -23,6 +23,8 @@ from dicom_node.network.sender import associated
 FIND, MOVE, GET = (f"1.2.840.10008.5.1.4.1.2.2.{number}" for number in (1, 2, 3))
 # An archive may have to recall an old study from slow storage.
 RECALL_SECONDS = 900
+# Each "pending" starts that time anew.
+LONGEST_REQUEST_SECONDS = 4 * 3600
 
 
 class NoSeries(Declined):
@@ -55,7 +57,7 @@ class Session:
         uids = [text(m, "SeriesInstanceUID") for m in matches if text(m, "Modality") in (modality, "")]
         if not uids:
             raise NoSeries(f"the study has no {modality} series")
-        return uids
+        return list(dict.fromkeys(uids))  # an archive may list a series once for each of its stores
 
     def fetch(self, model: str, study: str, series: str) -> int:
         """Returns how many images the PACS says that it sent."""
@@ -64,34 +66,40 @@ class Session:
             responses = self.association.send_c_get(query, GET)
         else:
             responses = self.association.send_c_move(query, self.own_title, MOVE)
-        *_, (final, _) = responses
         hint = f"; does the PACS know {self.own_title} as a destination?" if model == MOVE else ""
-        _check("C-GET" if model == GET else "C-MOVE", final, hint)
+        final, _ = self._finish("C-GET" if model == GET else "C-MOVE", responses, hint)
         return int(final.get("NumberOfCompletedSuboperations") or 0)
 
     def _find(self, level: str, **keys: str) -> list[Dataset]:
-        *matches, (final, _) = self.association.send_c_find(self._query(level, **keys), FIND)
-        _check("C-FIND", final)
-        return [
-            match for status, match in matches if match and code_to_category(status.Status) == STATUS_PENDING
-        ]
+        return self._finish("C-FIND", self.association.send_c_find(self._query(level, **keys), FIND))[1]
+
+    def _finish(
+        self, service: str, responses: Iterable[tuple[Dataset, Dataset | None]], hint: str = ""
+    ) -> tuple[Dataset, list[Dataset]]:
+        """The final status, and the matches. A warning is a failure too: it means that some images did not come."""
+        deadline, final, matches = time.monotonic() + LONGEST_REQUEST_SECONDS, Dataset(), []
+        for response in responses:
+            final = response[0]
+            matches += filter(None, response[1:])
+            if time.monotonic() > deadline:
+                self.association.abort()
+                break
+        if (status := final.get("Status")) != 0:
+            raise TryLater(
+                f"the PACS did not finish the {service}"
+                + ("" if status is None else f" (status {status:04X}){hint}")
+            )
+        return final, matches
 
     def _query(self, level: str, **keys: str) -> Dataset:
         if not self.association.is_established:
             raise TryLater("the PACS closed the connection")
         query = Dataset()
+        if not "".join(keys.values()).isascii():
+            query.SpecificCharacterSet = "ISO_IR 192"
         for keyword, value in {"QueryRetrieveLevel": level, **keys}.items():
             setattr(query, keyword, value)
         return query
-
-
-def _check(service: str, final: Dataset, hint: str = "") -> None:
-    """A warning is a failure too: it means that some images did not come."""
-    if (status := final.get("Status")) != 0:
-        raise TryLater(
-            f"the PACS did not finish the {service}"
-            + ("" if status is None else f" (status {status:04X}){hint}")
-        )
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from pynetdicom.status import STATUS_SUCCESS, STATUS_WARNING, STORAGE_SERVICE_CL
 
 from analysis.errors import TryLater
 from dicom_node.config import Peer, Tls
-from dicom_node.network.entity import TUNING, UNCOMPRESSED, VERIFICATION, new_entity
+from dicom_node.network.entity import LARGEST_PDU_BYTES, TUNING, UNCOMPRESSED, VERIFICATION, new_entity
 from dicom_node.network.tls import tls_context
 
 
@@ -35,7 +35,7 @@ def associated(
     name = f"{peer.ae_title} at {peer.host}:{peer.port}"
     try:
         association = new_entity(own_title).associate(
-            peer.host, peer.port, contexts, peer.ae_title, **options
+            peer.host, peer.port, contexts, peer.ae_title, LARGEST_PDU_BYTES, **options
         )
     except OSError as error:
         raise TryLater(f"{name} cannot be reached: {error.strerror}") from error

@@ -4,9 +4,10 @@ from enum import Enum, IntEnum
 
 
 class Status(IntEnum):
-    """Of a C-STORE: PS3.4 table B.2-1."""
+    """Of a C-STORE: PS3.4 table B.2-1, and PS3.7 annex C."""
 
     SUCCESS = 0x0000
+    CLASS_NOT_SUPPORTED = 0x0122
     OUT_OF_RESOURCES = 0xA700
     CANNOT_UNDERSTAND = 0xC000
 

@@ -1,10 +1,13 @@
 """HTTP as a client, and DICOMweb's STOW-RS."""
 
+import json
 import secrets
 import ssl
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import Any
 
 import httpx
 
@@ -14,7 +17,10 @@ from dicom_node.network.entity import CONNECT_SECONDS, REPLY_SECONDS
 from dicom_node.network.sender import Refused
 from dicom_node.network.tls import tls_context
 
-FAILED_SOP_SEQUENCE = "00081198"
+LARGEST_ANSWER_BYTES = 32 * 2**20
+FAILURE_REASON, FAILED_SOP_SEQUENCE, REFERENCED_SOP_SEQUENCE = "00081197", "00081198", "00081199"
+# Processing failure, and out of resources: PS3.18 table I.2-2.
+PASSING_FAILURES = {0x0110, *range(0xA700, 0xA800)}
 
 
 def web_client(destination: Destination, tls: Tls | None) -> AbstractContextManager[httpx.Client]:
@@ -47,22 +53,52 @@ def http_client(
         raise Unavailable(f"{url} cannot be reached: {error}") from error
 
 
+def ask(
+    client: httpx.Client, method: str, url: httpx.URL, seconds: float, **options: Any
+) -> tuple[int, bytes]:
+    """The status and the body. httpx times each read, so a server that trickles would never time out."""
+    timeout, content = httpx.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS)), bytearray()
+    with client.stream(method, url, timeout=timeout, **options) as reply:
+        deadline = time.monotonic() + seconds
+        for chunk in reply.iter_bytes():
+            content += chunk
+            if time.monotonic() > deadline:
+                raise httpx.ReadTimeout("timed out")
+            if len(content) > LARGEST_ANSWER_BYTES:
+                raise TryLater(f"an answer from {client.base_url} is over {LARGEST_ANSWER_BYTES:,} bytes")
+    return reply.status_code, bytes(content)
+
+
 def stow(client: httpx.Client, path: Path) -> None:
     """Returns only if the server says that it has the object."""
     boundary = secrets.token_hex(16)
     body = f"--{boundary}\r\nContent-Type: application/dicom\r\n\r\n".encode() + path.read_bytes()
     kind = f'multipart/related; type="application/dicom"; boundary={boundary}'
-    reply = client.post(
-        "studies", content=body + f"\r\n--{boundary}--\r\n".encode(), headers={"Content-Type": kind}
+    body += f"\r\n--{boundary}--\r\n".encode()
+    status, answer = ask(
+        client, "POST", httpx.URL("studies"), REPLY_SECONDS, content=body, headers={"Content-Type": kind}
     )
-    if reply.status_code not in (200, 202):
-        raise (Refused if reply.status_code in (409, 415) else TryLater)(
-            f"the server answered HTTP {reply.status_code}"
-        )
+    stored, reasons = _stow_report(answer)
+    # A login page also comes with status 200.
+    if status in (200, 202) and stored and not reasons:
+        return
+    if reasons:
+        problem = TryLater if reasons <= PASSING_FAILURES else Refused
+        raise problem(f"the server lists the object as failed (reason {min(reasons):04X})")
+    raise (Refused if status in (409, 415) else TryLater)(
+        f"the server answered HTTP {status}" + ", but does not list the object as stored" * (status < 300)
+    )
+
+
+def _stow_report(answer: bytes) -> tuple[bool, set[int]]:
+    """Whether it lists an object as stored, and why any has failed: PS3.18 annex I."""
+
+    def values(dataset: Any, tag: str) -> list[Any]:
+        return dataset.get(tag, {}).get("Value") or []
+
     try:
-        # A login page also comes with status 200.
-        failed = reply.json().get(FAILED_SOP_SEQUENCE, {}).get("Value")
-    except (ValueError, AttributeError) as error:
-        raise TryLater("the server's answer is not DICOM JSON") from error
-    if failed:
-        raise Refused("the server lists the object as failed")
+        report = json.loads(answer)
+        reasons = (values(item, FAILURE_REASON) or [0] for item in values(report, FAILED_SOP_SEQUENCE))
+        return bool(values(report, REFERENCED_SOP_SEQUENCE)), {int(first) for first, *_ in reasons}
+    except (ValueError, AttributeError, TypeError):
+        return False, set()

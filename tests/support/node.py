@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from dataclasses import dataclass, field
 import psutil
 from pynetdicom import evt
 
-from dicom_node.config import Config
+from dicom_node.config import Config, Peer
 from dicom_node.demo import WEIGHTS
 from dicom_node.demo.pacs import free_port
 from dicom_node.network.entity import TUNING, accept_storage, new_entity
@@ -80,6 +81,21 @@ def association_to(port, datasets=(), calling="PACS", called="HEPANODE", **optio
         association.release()
 
 
+@contextmanager
+def provider(sop_classes, *handlers):
+    """A bare peer: its entity, and where it is."""
+    entity = new_entity("PACS")
+    for sop_class in sop_classes:
+        entity.add_supported_context(sop_class)
+    server = entity.make_server(("127.0.0.1", 0), evt_handlers=[TUNING, *handlers])
+    entity._servers.append(server)
+    threading.Thread(target=server.serve_forever, args=(0.02,)).start()
+    try:
+        yield entity, Peer(ae_title="PACS", host="127.0.0.1", port=server.server_address[1])
+    finally:
+        entity.shutdown()
+
+
 def send(port, datasets, **options):
     with association_to(port, datasets, **options) as association:
         return [association.send_c_store(dataset).get("Status") for dataset in datasets]
@@ -146,7 +162,7 @@ class Pacs:
 
     def __enter__(self):
         self.entity = new_entity("PACS")
-        handlers = [(evt.EVT_REQUESTED, self._negotiate), (evt.EVT_C_STORE, self._store)]
+        handlers = [TUNING, (evt.EVT_REQUESTED, self._negotiate), (evt.EVT_C_STORE, self._store)]
         self.entity.start_server(("127.0.0.1", self.port), block=False, evt_handlers=handlers)
         return self
 

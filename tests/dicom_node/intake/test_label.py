@@ -42,6 +42,15 @@ def test_each_image_has_its_own_label_in_any_encoding(syntax, patient, modality)
     assert (label.study.uid, label.study.patient_id) == ("1.2.3", patient[1])
 
 
+def test_a_length_that_looks_like_a_letter_takes_the_short_way_too(monkeypatch):
+    image, _ = encoded(uid.ImplicitVRLittleEndian, ImageType=["ORIGINAL"] * 7 + ["ABC"])
+    image.pop("SpecificCharacterSet", None)
+    image.save_as(file := BytesIO(), enforce_file_format=True)
+    assert b"\x08\0\x08\0B\0" in file.getvalue()
+    monkeypatch.delattr("dicom_node.intake.label.dcmread")
+    assert read_label(file.getvalue()).sop_uid == image.SOPInstanceUID
+
+
 @pytest.mark.filterwarnings("ignore")
 @given(st.sampled_from(SYNTAXES), st.integers(0, 900), st.binary(max_size=8))
 def test_damage_is_never_a_bug(syntax, at, noise):

@@ -111,8 +111,16 @@ def test_lossy_syntaxes_are_refused_and_other_storage_classes_taken(node):
     association = entity.associate("127.0.0.1", node.port, ae_title="HEPANODE")
     assert [context.abstract_syntax for context in association.rejected_contexts] == [uid.CTImageStorage]
     association.release()
-    for private_or_retired in ("1.3.12.2.1107.5.9.1", "1.2.840.10008.5.1.4.1.1.6"):
-        assert send(node.port, small_series(SOPClassUID=private_or_retired)) == [0, 0, 0]
+    private, retired, future = "1.3.12.2.1107.5.9.1", *(f"1.2.840.10008.5.1.4.1.1.{n}" for n in (6, 9999))
+    assert (
+        send(node.port, [small_series(SOPClassUID=name)[0] for name in (private, retired, future)]) == [0] * 3
+    )
+
+
+def test_nothing_is_stored_over_a_context_for_something_else(node):
+    with association_to(node.port) as association:
+        association._get_valid_context = lambda *_, **__: association.accepted_contexts[0]
+        assert (association.send_c_store(small_series()[0]).Status, node.spooled()) == (0x0122, [])
 
 
 def test_one_bad_instance_does_not_end_the_association(node):
