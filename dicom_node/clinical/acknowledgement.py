@@ -16,7 +16,8 @@ from dicom_node.logs import where
 
 log = logging.getLogger(__name__)
 
-ACCEPTED, ERROR, REJECTED = "A", "E", "R"
+# As an accept and as an application acknowledgement. CR would tell a sender not to try again.
+ACCEPTED, ERROR, REJECTED, NOT_NOW = ("CA", "AA"), ("CE", "AE"), ("CR", "AR"), ("CE", "AR")
 ESCAPES = str.maketrans(
     {c: f"\\{e}\\" for c, e in zip("|^~\\&", "FSRET", strict=True)} | dict.fromkeys(range(32))
 )
@@ -40,7 +41,7 @@ class Receiver:
         except Declined as reason:
             code, why = REJECTED if isinstance(reason, Unsupported) else ERROR, str(reason)
         except (TryLater, OSError, sqlite3.OperationalError) as error:
-            code, why = REJECTED, f"it cannot be stored now ({error}); send it again later"
+            code, why = NOT_NOW, f"it cannot be stored now ({error}); send it again later"
         except Exception as error:  # noqa: BLE001 - one message must not end the feed
             code, why = ERROR, f"it could not be read ({where(error)})"
         else:
@@ -49,14 +50,23 @@ class Receiver:
         return acknowledgement(header, code, why)
 
 
-def acknowledgement(header: Segment | None, code: str, why: str = "") -> bytes:
-    def echo(field: int, component: int = 1) -> str:
-        return header.get(field, component)[:200].translate(ESCAPES) if header else ""
+def acknowledgement(header: Segment | None, codes: tuple[str, str], why: str = "") -> bytes:
+    """Empty if MSH-15 and MSH-16 want none: answers that nobody reads would pile up and stall the feed."""
 
-    # A sender that asks for an accept acknowledgement in MSH-15 expects CA, CE or CR.
-    mode = "C" if echo(15) in ("AL", "SU", "ER") else "A"
+    def echo(field: int, component: int = 1, repeat: int = 1) -> str:
+        return header.get(field, component, repeat=repeat)[:200].translate(ESCAPES) if header else ""
+
+    def whole(field: int) -> str:
+        return "^".join(echo(field, component) for component in (1, 2, 3)).rstrip("^")
+
+    fitting, unfitting = ("SU", "ER") if codes == ACCEPTED else ("ER", "SU")
+    commits = echo(15) in ("AL", fitting)
+    if not commits and echo(16) in ("NE", unfitting):
+        return b""
     now = f"{datetime.now().astimezone():%Y%m%d%H%M%S%z}"
-    fields = [echo(5) or "HEPANODE", echo(6), echo(3), echo(4), now, "", f"ACK^{echo(9, 2)}^ACK"]
-    fields += [secrets.token_hex(8), echo(11) or "P", echo(12) or "2.5"]
-    verdict = [f"{mode}{code}", echo(10), *filter(None, [why.translate(ESCAPES)])]
-    return f"MSH|^~\\&|{'|'.join(fields)}\rMSA|{'|'.join(verdict)}\r".encode()
+    fields = [whole(5) or "HEPANODE", whole(6), whole(3), whole(4), now, "", f"ACK^{echo(9, 2)}^ACK"]
+    fields += [secrets.token_hex(8), echo(11) or "P", echo(12) or "2.5", *[""] * 5]
+    fields.append("~".join(echo(18, repeat=n) for n in (1, 2, 3)).rstrip("~"))
+    verdict = [codes[0 if commits else 1], echo(10), *filter(None, [why.translate(ESCAPES)])]
+    text = f"MSH|^~\\&|{'|'.join(fields).rstrip('|')}\rMSA|{'|'.join(verdict)}\r"
+    return text.encode(header.encoding if header else "ascii", "replace")

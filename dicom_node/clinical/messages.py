@@ -15,9 +15,9 @@ from models.clinical.reading import denies_several, read_or_explain, vague_time
 
 # HL7 tables 0085 (result status), 0203 (identifier type) and 0003 (event).
 CORRECTED, WITHDRAWN = ("C", "A"), ("D", "W", "X")
-FINAL = ("F", "B", *CORRECTED)
+FINAL = ("F", "B", "V", *CORRECTED)
 PATIENT_NUMBERS = ("MR", "PI", "PT", "")
-MERGES, ADMISSIONS, ADMISSION_CANCELLED = ("A40", "A34", "A18", "A47"), ("A01", "A06"), "A11"
+MERGES, ADMISSIONS, ADMISSION_CANCELLED = ("A40", "A34", "A36", "A18", "A47"), ("A01", "A06"), "A11"
 MOST_IDS = 20
 UPPER_LIMIT = re.compile(r"(?:<=?|[\d.,]*\s*-)\s*([\d.,]+)\s*(.*)")
 VAGUE_DATE = re.compile(r"([12]\d{3})(0[1-9]|1[0-2])?")
@@ -144,17 +144,21 @@ class _Reader:
             self._add(fact, reading, when, draw + (order.get(4) if order else ""))
 
     def _readings(self, facts: list[Fact], obx: Segment) -> Iterator[tuple[Fact, Reading]]:
+        if len(obx.repeats(5)) > 1:
+            texts = ["several values"]
+        elif obx.get(2).upper() == "SN":  # a comparator and a range belong to the number
+            texts = ["".join(obx.get(5, n) for n in range(1, 5))]
+        else:  # the value or code, the alternate code, the words
+            texts = [obx.get(5, n) for n in (1, 4, 2)]
         for fact in facts:
             if not isinstance(fact, Amount):
-                answers = [self.codes.answer(obx.get(5, n)) for n in (1, 4, 2)]
+                answers = map(self.codes.answer, texts)
                 yield fact, _first_readable([read_or_explain(fact, answer) for answer in answers])
                 continue
             # Senders write 10^9/L without escaping it, which makes two components of it.
             units = obx.get(6), f"{obx.get(6)}^{obx.get(6, 2)}", obx.get(6, 2) or obx.get(6)
             unit = next((unit for unit in units if fact.per_unit(unit)), units[0])
-            parts = range(1, 5) if obx.get(2).upper() == "SN" else [1]
-            text = "".join(obx.get(5, n) for n in parts) if len(obx.repeats(5)) < 2 else "several values"
-            yield fact, read_or_explain(fact, text, unit)
+            yield fact, read_or_explain(fact, texts[0], unit)
             if fact.name == "ast" and (limit := UPPER_LIMIT.fullmatch(obx.get(7)[:100])):
                 upper = FACTS["ast_upper_limit"]
                 yield upper, read_or_explain(upper, " ".join(limit.groups()), unit)

@@ -57,7 +57,10 @@ def observations_in(resources: Iterable[Json], codes: Codes) -> list[Observation
 def _observations(resource: Json, codes: Codes) -> Iterator[Observation]:
     read = _condition if resource["resourceType"] == "Condition" else _observation
     facts = codes.facts(_codings(resource.get("code")))
-    for fact, reading, times in read(resource, facts, codes):
+    # Such an extension may turn the meaning round, and a focus is somebody or something beside the patient.
+    is_plain = not (resource.get("modifierExtension") or resource.get("focus"))
+    for fact, stated, times in read(resource, facts, codes):
+        reading = stated if is_plain else Reading(problem="a modifier extension or focus changes its meaning")
         when = next(filter(None, (_time(text, fact) for text in times if text)), None)
         if when and not denies_several(facts, reading):
             yield Observation(
@@ -73,7 +76,8 @@ def _observations(resource: Json, codes: Codes) -> Iterator[Observation]:
 def _condition(
     condition: Json, facts: list[Fact], _: Codes
 ) -> Iterator[tuple[Fact, Reading, list[str | None]]]:
-    stated = [code for code, _ in _codings(condition.get("verificationStatus"))] or ["confirmed"]
+    verdict = condition.get("verificationStatus")
+    stated = [code for code, _ in _codings(verdict)] if verdict else ["confirmed"]
     reading = next(
         (VERDICTS[code] for code in stated if code in VERDICTS), Reading(problem="it is not confirmed")
     )

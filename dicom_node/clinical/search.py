@@ -26,16 +26,21 @@ def search_patient(server: FhirServer, codes: Codes, number: str, since: date) -
 def _search(server: FhirServer, codes: Codes, number: str, since: date) -> Batch:
     system = server.settings.identifier_system
     # A server may ignore a parameter that it does not know, so each answer is checked.
-    patients = [
-        patient
+    holders = {
+        patient["id"]: patient
         for patient in server.search("Patient", identifier=f"{_escaped(system)}|{_escaped(number)}")
         if any((i.get("system"), i.get("value")) == (system, number) for i in patient.get("identifier", []))
-        and not any(link.get("type") == "replaced-by" for link in patient.get("link", []))
+    }
+    patients = [
+        patient
+        for patient in holders.values()
+        if not any(link.get("type") == "replaced-by" for link in patient.get("link", []))
     ]
+    the_rest = [Withdrawal(Person(number), f"{ORIGIN} ", datetime.combine(since, time.min).timestamp())]
     if len(patients) > 1:
         raise Declined("several patients of the FHIR server have this ID")
-    if not patients:
-        return Batch()
+    if not patients:  # a record that was merged away stays true; an ID that nobody has any more was a mistake
+        return Batch(withdrawals=[] if holders else the_rest)
     person, own = person_of(patients[0], number), patients[0]["id"]
 
     def by_code(names: list[str] | tuple[str, ...]) -> str:
@@ -50,8 +55,7 @@ def _search(server: FhirServer, codes: Codes, number: str, since: date) -> Batch
     entries = [
         Entry(person, one) for one in observations_in((r for r in resources if _is_about(r, own)), codes)
     ]
-    start = datetime.combine(since, time.min).timestamp()
-    return Batch(entries, withdrawals=[Withdrawal(Person(number), f"{ORIGIN} ", start)])
+    return Batch(entries, withdrawals=the_rest)
 
 
 def _is_about(resource: Json, patient: str) -> bool:

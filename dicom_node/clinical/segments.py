@@ -11,7 +11,16 @@ from analysis.errors import Declined
 
 HEADER = re.compile(r"MSH([^\w\s])([^\w\s]{4,5})\1")
 TIME = re.compile(r"(\d{8})(\d\d(\d\d(\d\d(\.\d+)?)?)?)?([+-]\d{4})?")
-CHARACTER_SETS = {f"8859/{n}": f"iso8859-{n}" for n in (*range(1, 10), 15)} | {"GB 18030-2000": "gb18030"}
+# HL7 table 0211. In several of these, half of a character can look like a separator.
+CHARACTER_SETS = {f"8859/{n}": f"iso8859-{n}" for n in (*range(1, 10), 15)} | {
+    "GB 18030-2000": "gb18030",
+    "BIG-5": "cp950",
+    "KS X 1001": "euc_kr",
+    "ISO IR87": "iso2022_jp_2",
+    "ISO IR159": "iso2022_jp_2",
+}
+PLAIN_ESCAPE = re.compile(r"[FSRETHN]|X([0-9A-Fa-f]{2})+")
+NO_HIGHLIGHTS = {"H": "", "N": ""}
 MOST_SEGMENTS, MOST_FIELDS = 10_000, 500_000
 
 
@@ -25,6 +34,7 @@ class Segment:
     fields: list[str]
     separators: str
     esc: str
+    encoding: str
     zone: str = ""
 
     @property
@@ -36,8 +46,13 @@ class Segment:
         for separator, place in zip(self.separators[2:], (repeat, component, part), strict=True):
             pieces = value.split(separator, place)
             value = pieces[place - 1] if place <= len(pieces) else ""
-        # A formatting command such as \.sp999999999\ would be expanded to that many characters.
-        return "" if value == '""' or f"{self.esc}." in value else str(unescape(self, value)).strip()
+        return "" if value == '""' else self._unescaped(value).strip()
+
+    def _unescaped(self, value: str) -> str:
+        """`unescape` drops what it does not know, and all after a lone escape character: two IDs could become one."""
+        pieces = value.split(self.esc)
+        is_plain = len(pieces) % 2 and all(map(PLAIN_ESCAPE.fullmatch, pieces[1::2]))
+        return str(unescape(self, value, NO_HIGHLIGHTS)) if is_plain else value
 
     def repeats(self, field: int) -> range:
         return range(1, self.fields[field].count(self.separators[2]) + 2 if field < len(self.fields) else 1)
@@ -74,8 +89,9 @@ def parse(block: bytes) -> list[Segment]:
     first = start[:4096].splitlines()[0].decode("latin-1") if start else ""
     if not (header := HEADER.match(first)) or len({header[1], *header[2]}) <= len(header[2]):
         raise Declined("the message does not begin with an MSH segment and its separators")
-    declared = (first.split(header[1]) + [""] * 18)[17].strip()
-    text = start.decode(CHARACTER_SETS.get(declared, "utf-8"), "replace")
+    declared = (first.split(header[1]) + [""] * 18)[17].split(header[2][1])
+    encoding = next(filter(None, (CHARACTER_SETS.get(name.strip()) for name in declared)), "utf-8")
+    text = start.decode(encoding, "replace")
     lines = re.split(r"\r\n?" if "\r" in text.rstrip() else r"[\r\n]+", text)
     if len(lines) > MOST_SEGMENTS or text.count(header[1]) > MOST_FIELDS:
         raise Declined(f"the message has over {MOST_SEGMENTS:,} segments or {MOST_FIELDS:,} fields")
@@ -86,7 +102,7 @@ def parse(block: bytes) -> list[Segment]:
         if number > 1 and line.startswith("MSH"):
             raise Declined("the block holds more than one message")
     between, (component, repeat, escape, part) = header[1], list(header[2][:4])
-    notation = f"\r{between}{repeat}{component}{part}", escape
+    notation = f"\r{between}{repeat}{component}{part}", escape, encoding
     rows = [line.split(between) for line in lines]
     rows[0].insert(1, between)  # MSH-1 is the separator itself
     sent = TIME.fullmatch(Segment(rows[0], *notation).get(7))

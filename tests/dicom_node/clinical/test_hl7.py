@@ -67,7 +67,8 @@ def node(tmp_path):
         (obx(BILIRUBIN, "12", "furlongs"), "not used: the unit 'furlongs' is unknown"),
         (obx(BILIRUBIN, "12"), "not used: the unit is missing"),
         (obx(BILIRUBIN, "12", "mg/dL", status="P"), "not used: it is not final"),
-        (obx(BILIRUBIN, "\\.sp9999999999\\", "mg/dL"), "not used: '' is not a number"),
+        (obx(BILIRUBIN, "\\.sp9999999999\\", "mg/dL"), "not used: '\\.sp9999999999\\' is not a number"),
+        (obx("6301-6", "\\H\\2\\N\\", status="V"), "2"),
     ],
 )
 def test_results_as_laboratories_write_them(node, result, shown):
@@ -79,6 +80,54 @@ def test_the_declared_character_set_and_the_range_of_ast(node):
     text = oru(obx("1920-8^^LN", "1.5", "µkat/L", normal="0.17 - 0.85"), tail="||||||8859/1").decode()
     node.send(text.encode("latin-1").replace(b"\r", b"\r\n"))
     assert node.shown() == {"ast": "90 U/L", "ast_upper_limit": "51 U/L"}
+
+
+def read(block):
+    """What is kept of a message, and the answer."""
+    kept = []
+    answer = Receiver(CODES, kept.append).answer(block, "here", [None])
+    return [entry for batch in kept for entry in batch.entries], answer
+
+
+@pytest.mark.parametrize(
+    ("value", "kind", "grade"),
+    [("^2", "SN", 2), (">^2", "SN", None), ("^1^-^2", "SN", None), ("0~3", "NM", None)],
+)
+def test_a_bound_a_range_or_a_list_is_no_grade(value, kind, grade):
+    assert [entry.observation.value for entry in read(oru(obx("he_grade", value, kind=kind)))[0]] == [grade]
+
+
+@pytest.mark.parametrize("number", ["H\\123", "H\\123\\"])
+def test_a_stray_escape_character_does_not_shorten_an_id(number):
+    assert read(oru(obx("6301-6", 2), pid=number))[0][0].person.id == number
+
+
+@pytest.mark.parametrize(
+    ("declared", "encoding", "name"),
+    [("BIG-5", "big5", "會"), ("~ISO IR87", "iso2022_jp", "万"), ("8859/1~ASCII", "latin-1", "Ü")],
+)
+def test_a_name_shifts_no_field_and_the_answer_is_in_the_senders_characters(declared, encoding, name):
+    text = oru(obx("6301-6", 2), pid=f"7||{name}||19660101|F", tail=f"||||||{declared}").decode()
+    (entry,), answer = read(text.replace("LAB", "LAB^1.2^ISO").encode(encoding))
+    assert (entry.person.born.year, entry.person.sex) == (1966, "F")
+    header = answer.decode(encoding).split("\r")[0].split("|")
+    assert (header[4], header[17]) == ("LAB^1.2^ISO", declared)
+
+
+@pytest.mark.parametrize(
+    ("asked", "answers"),
+    [
+        ("|", ["AA", "AE"]),
+        ("AL|AL", ["CA", "CE"]),
+        ("NE|AL", ["AA", "AE"]),
+        ("ER|NE", ["", "CE"]),
+        ("SU|ER", ["CA", "AE"]),
+        ("NE|NE", ["", ""]),
+    ],
+)
+def test_a_sender_gets_the_answers_that_it_asks_for(asked, answers):
+    given = [read(oru(pid=pid, tail=f"|||{asked}"))[1].decode() for pid in ("7", "")]
+    assert [answer.partition("MSA|")[2][:2] for answer in given] == answers
 
 
 def test_a_correction_or_cancellation_wins_also_against_a_replay(node):
@@ -212,7 +261,9 @@ def test_nothing_is_acknowledged_that_was_not_stored(node, monkeypatch):
         raise sqlite3.OperationalError("database or disk is full")
 
     monkeypatch.setattr(Observations, "_review", full)
-    assert node.send(labs_oru())[0].startswith("MSA|AR|42|it cannot be stored now")
+    original, enhanced = node.send(labs_oru(), labs_oru(tail="|||AL"))
+    assert original.startswith("MSA|AR|42|it cannot be stored now")
+    assert enhanced.startswith("MSA|CE|42|")
     assert not node.held()
 
 
@@ -220,7 +271,8 @@ def test_only_configured_senders_get_in(tmp_path):
     with listener(tmp_path, senders=[{"host": "127.0.0.2"}]) as node, pytest.raises(ConnectionError):
         node.send(labs_oru())
     with listener(tmp_path, senders=[{"host": "127.0.0.1", "application": "WARD"}]) as node:
-        assert node.send(labs_oru())[0].startswith("MSA|AR")
+        unanswered = labs_oru(tail="|||NE|NE") + b"\x1c\r\x0b"
+        assert node.send(unanswered + labs_oru())[0].startswith("MSA|AR")
         assert not node.held()
 
 
@@ -248,7 +300,7 @@ def test_stalled_connections_and_an_endless_message_lock_nobody_out(tmp_path, mo
 
 
 def test_data_is_kept_for_its_time_and_no_longer(node):
-    node.send(labs_oru(), flags_adt(), message("ADT^A40", "MRG|OLD"))
+    node.send(labs_oru(), flags_adt(), message("ADT^A36", "MRG|OLD"))
     for days, left in ((89, 12), (2, 1), (640, 0)):
         node.now += days * 86400
         Retention(node.store).sweep_clinical()

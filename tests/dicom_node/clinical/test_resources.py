@@ -19,6 +19,8 @@ def condition(code, status="confirmed", day="2026-03-03", **more):
         ([condition("I85.0", onsetDateTime="2019")], []),
         ([condition("I85.0", onsetString="years ago")], []),
         ([condition("I85.0", **RESOLVED)], []),
+        ([condition("I85.0", modifierExtension=[{"url": "urn:negated"}])], []),
+        ([condition("I85.0", verificationStatus={"text": "suspected"})], []),
         ([condition("K76.82", onsetDateTime="2019-02", **RESOLVED)], [("2019-02-28", 1)]),
         ([condition("K74.6", **RESOLVED), condition("R18", "provisional")], []),
         ([condition("K70.31", "refuted"), condition("C22.0", "refuted")], []),
