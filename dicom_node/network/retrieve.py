@@ -77,7 +77,8 @@ class Session:
         self, service: str, responses: Iterable[tuple[Dataset, Dataset | None]], hint: str = ""
     ) -> tuple[Dataset, list[Dataset]]:
         """The final status, and the matches. A warning is a failure too: it means that some images did not come."""
-        deadline, final, matches = time.monotonic() + LONGEST_REQUEST_SECONDS, Dataset(), []
+        deadline, final = time.monotonic() + LONGEST_REQUEST_SECONDS, Dataset()
+        matches: list[Dataset] = []
         for response in responses:
             final = response[0]
             matches += filter(None, response[1:])
