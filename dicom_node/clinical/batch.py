@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from models.clinical.observation import Entry, Merge, Person
 
+NOT_FINAL = "it is not final"
+
 
 @dataclass(frozen=True)
 class Withdrawal:
@@ -25,6 +27,7 @@ class Batch:
     """`issued` is when the source said it, where it tells; an older word never replaces a newer one.
 
     `undated` are the refs that have only their message's time, so that repeating them makes them no younger.
+    `now_final` are whose and which values, kept so far with the problem NOT_FINAL, may be used as they are.
     """
 
     entries: Sequence[Entry] = ()
@@ -32,3 +35,4 @@ class Batch:
     issued: float | None = None
     undated: frozenset[str] = frozenset()
     withdrawals: Sequence[Withdrawal] = ()
+    now_final: Sequence[tuple[Person, str]] = ()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 
 from analysis.errors import Declined
-from dicom_node.clinical.batch import Batch, Withdrawal
+from dicom_node.clinical.batch import NOT_FINAL, Batch, Withdrawal
 from dicom_node.clinical.codes import Codes
 from dicom_node.clinical.segments import Segment
 from models.clinical.facts import FACTS, Amount, Fact, Flag
@@ -16,6 +16,7 @@ from models.clinical.reading import denies_several, read_or_explain, vague_time
 # HL7 tables 0085 (result status), 0203 (identifier type) and 0003 (event).
 CORRECTED, WITHDRAWN = ("C", "A"), ("D", "W", "X")
 FINAL = ("F", "B", "V", *CORRECTED)
+PRELIMINARY, NOW_FINAL = ("P", "R", "S"), "U"
 PATIENT_NUMBERS = ("MR", "PI", "PT", "")
 MERGES, ADMISSIONS, ADMISSION_CANCELLED = ("A40", "A34", "A36", "A18", "A47"), ("A01", "A06"), "A11"
 MOST_IDS = 20
@@ -46,9 +47,8 @@ def read_message(segments: Sequence[Segment], codes: Codes) -> Batch:
     for segment in segments[1:]:
         if take := getattr(reader, f"take_{segment.name.lower()}", None):
             take(segment)
-    return Batch(
-        reader.entries, reader.merges, sent[0].timestamp(), frozenset(reader.undated), reader.withdrawn
-    )
+    issued, undated = sent[0].timestamp(), frozenset(reader.undated)
+    return Batch(reader.entries, reader.merges, issued, undated, reader.withdrawn, reader.now_final)
 
 
 @dataclass
@@ -68,6 +68,7 @@ class _Reader:
     merges: list[Merge] = field(default_factory=list)
     undated: set[str] = field(default_factory=set)
     withdrawn: list[Withdrawal] = field(default_factory=list)
+    now_final: list[tuple[Person, str]] = field(default_factory=list)
 
     def take_evn(self, evn: Segment) -> None:
         self.happened = evn.time(6, 2) or self.happened
@@ -121,7 +122,7 @@ class _Reader:
     def take_obx(self, obx: Segment) -> None:
         status, order = obx.get(11).upper(), self.order
         facts = self.codes.facts(obx.codings(3))
-        if not facts or (status == "U" and not obx.get(5)):  # U only says that the result is now final
+        if not facts:
             return
         when = obx.time(14) or (order and order.time(7)) or (self.happened if self.is_adt else None)
         if not when:
@@ -132,8 +133,10 @@ class _Reader:
                 continue
             if status in WITHDRAWN or (order and order.get(25).upper() == "X"):
                 reading = Reading(problem=CANCELLED)
-            elif status not in (*FINAL, "U") and (status or not self.is_adt):
-                reading = Reading(problem="it is not final")
+            elif status in PRELIMINARY:  # kept, since status U may follow without the value
+                reading = reading.model_copy(update={"problem": reading.problem or NOT_FINAL})
+            elif status not in (*FINAL, NOW_FINAL) and (status or not self.is_adt):
+                reading = Reading(problem=NOT_FINAL)
             series = f"{f'order {number}' if number else f'visit {self.visit}'} {fact.name} {obx.get(4)} "
             draw = f"{series}{when[0].timestamp():.0f} "
             if status in (*CORRECTED, *WITHDRAWN):
@@ -141,7 +144,11 @@ class _Reader:
                 self._withdraw(draw)
                 if number or self.is_adt:
                     self._withdraw(series, if_sole=True)
-            self._add(fact, reading, when, draw + (order.get(4) if order else ""))
+            source = draw + (order.get(4) if order else "")
+            if status == NOW_FINAL and not (obx.get(5) or obx.get(5, 2)):
+                self.now_final.append((self._person, f"{self.origin} {source}"))
+            else:
+                self._add(fact, reading, when, source)
 
     def _readings(self, facts: list[Fact], obx: Segment) -> Iterator[tuple[Fact, Reading]]:
         if len(obx.repeats(5)) > 1:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 from typing import Any
 
+from dicom_node.clinical.batch import NOT_FINAL
 from dicom_node.clinical.codes import Codes, Coding
 from models.clinical.facts import FACTS, LASTING, Amount, Fact, Flag, Memory
 from models.clinical.observation import CANCELLED, Observation, Person, Reading, stated_sex
@@ -108,7 +109,7 @@ def _observation(
     ]
     void = None
     if result.get("status") not in FINAL:
-        void = Reading(problem=CANCELLED if result.get("status") in WITHDRAWN else "it is not final")
+        void = Reading(problem=CANCELLED if result.get("status") in WITHDRAWN else NOT_FINAL)
     for fact in facts:
         yield fact, void or _value(fact, result, codes), times
         ranges = result.get("referenceRange", [])

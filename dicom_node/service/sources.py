@@ -22,7 +22,7 @@ def clinical_sources(store: Store, stopping: threading.Event) -> Iterator[list[C
     codes, tasks = Codes.load(settings.codes), []
 
     def keep(batch: Batch) -> None:
-        if not (batch.entries or batch.merges or batch.withdrawals):
+        if not (batch.entries or batch.merges or batch.withdrawals or batch.now_final):
             return
         if store.folder.free_gb() < config.limits.free_disk_gb / 8:
             raise Unavailable("the disk is full")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from dicom_node.clinical.batch import Batch, Withdrawal
+from dicom_node.clinical.batch import NOT_FINAL, Batch, Withdrawal
 from dicom_node.clock import Clock
 from dicom_node.store.database import Database
 from models.clinical.facts import LASTING
@@ -57,6 +57,11 @@ class Observations:
         stated = {entry.observation.ref for entry in batch.entries}
         changed = [w.person.id for w in batch.withdrawals for _ in self._withdraw(w, stated, issued)]
         changed += [e.person.id for e in batch.entries if run(KEEP, **_row(e, batch), issued=issued, now=now)]
+        final = """UPDATE observations SET problem = NULL, issued = ?1, received = ? WHERE issued <= ?1
+            AND (patient_id, issuer, ref, problem) = (?, ?, ?, ?) AND value IS NOT NULL RETURNING 1"""
+        changed += [
+            p.id for p, ref in batch.now_final if run(final, issued, now, p.id, p.issuer, ref, NOT_FINAL)
+        ]
         self._review({*changed, *(merge.kept.id for merge in batch.merges if self._merge(merge))})
         return len(changed)
 
@@ -155,7 +160,8 @@ def _row(entry: Entry, batch: Batch) -> dict[str, object]:
 def _entry(row: sqlite3.Row) -> Entry:
     stored = {name: row[name] for name in Observation.model_fields}
     stored["time"] = datetime.fromtimestamp(row["time"]).astimezone()
-    observation = Observation(**stored | ({"value": None, "problem": STRUCK} if row["struck"] else {}))
+    problem = STRUCK if row["struck"] else row["problem"]
+    observation = Observation(**stored | ({"value": None, "problem": problem} if problem else {}))
     return Entry(Person(row["patient_id"], row["issuer"], _day(row["born"]), row["sex"]), observation)
 
 

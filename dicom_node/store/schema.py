@@ -93,7 +93,7 @@ MIGRATIONS = (
         ref TEXT NOT NULL,                   -- the source's own name for it, by which a correction finds it
         name TEXT NOT NULL,
         lasting INTEGER NOT NULL,            -- whether it is kept for retention.diagnosis_days
-        value REAL,                          -- in the fact's first unit; NULL if `problem` keeps it from use
+        value REAL,                          -- in the fact's first unit; never used if there is a `problem`
         bound TEXT NOT NULL,
         problem TEXT,
         struck INTEGER NOT NULL DEFAULT 0,   -- whether an operator has put it out of use

@@ -142,6 +142,12 @@ def test_a_correction_or_cancellation_wins_also_against_a_replay(node):
     assert [found.ref.split()[3] for found in node.held() if found.value] == ["88"] * 8
 
 
+def test_status_u_makes_a_preliminary_result_final_without_repeating_it(node):
+    first = oru(obx("6301-6", 2, status="P"), obx(BILIRUBIN, 12, "mg/dL", "P"))
+    node.send(first, oru(obx("6301-6", "", status="U"), sent="202603041300"), first)
+    assert node.shown() == {"inr": "2", "bilirubin": "not used: it is not final"}
+
+
 def test_diagnoses_say_yes_and_only_an_obx_says_no(node):
     codes = ["I85.00^^I10C", "K65.4^^I10C", "K74.60^^I10C", "k7682", "R18^^ICD9"]
     node.send(message("ADT^A08", *(f"DG1|1||{code}" for code in codes)))
