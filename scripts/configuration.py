@@ -13,8 +13,9 @@ ROOT = Path(__file__).parents[1]
 PAGE, SAMPLE = ROOT / "docs/configuration.md", ROOT / "config/hepanode.toml"
 OPENING = """# Configuration
 
-The node reads one TOML file; `hepanode files` writes out [the sample](../config/hepanode.toml). A relative path starts at the
-file's folder. An unknown or wrong key stops start-up, and a change needs a restart. `python -m scripts.configuration` writes this page.
+The node reads one TOML file; `hepanode files` writes out [the sample](../config/hepanode.toml). A relative path
+starts at the file's folder. An unknown or wrong key stops start-up, and a change needs a restart.
+`python -m scripts.configuration` writes this page.
 """
 KINDS = {"boolean": "true or false", "integer": "whole number", "number": "number", "string": "text"}
 BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤"}
