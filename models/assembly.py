@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from analysis.findings import Method
 from models.bundle import CLINICAL, INTEGRATED, RADIOMICS, AnyPredictor, Bundle, Reference, Seen
 from models.clinical.baseline import CLINICAL_INPUTS
+from models.cohort.cohort import Cohort
 from models.cohort.development import Development
 from models.domain import Domain
 from models.recipes.recipe import Recipe
@@ -21,7 +22,6 @@ def assemble(
 ) -> Bundle:
     """`predictors` holds `RADIOMICS`, and may hold `CLINICAL` and `INTEGRATED`."""
     cohort, made = data.table.cohort, data.table.made_with
-    telling = cohort.telling_features()
     used = {term.feature for predictor in predictors.values() for term in predictor.terms}
     phantoms = bool(made and made.phantom)
     own_criteria = data.criteria is not None or data.population is not None or phantoms
@@ -40,7 +40,20 @@ def assemble(
         lookalikes=tuple(sorted(used & CLINICAL_INPUTS & set(cohort.names))),
         domain=Domain.covering(cohort.conditions),
         reference=reference,
-        seen=Seen(features=telling, digests=tuple(sorted(cohort.digests(telling)))),
+        seen=seen_in(cohort),
         choices=choices,
         files={name: hashlib.sha256(content).hexdigest() for name, content in (files or {}).items()},
+    )
+
+
+def seen_in(cohort: Cohort, before: Seen | None = None) -> Seen:
+    """These scans and patients, with those that the model has seen `before`."""
+    comparable = before is not None and all(map(cohort.has, before.features))
+    telling, digests = (
+        (before.features, before.digests) if before and comparable else (cohort.telling_features(), ())
+    )
+    return Seen(
+        features=telling,
+        digests=tuple(sorted({*digests, *cohort.digests(telling)})),
+        patients=tuple(sorted(cohort.keys.union(before.patients if before else ()))),
     )

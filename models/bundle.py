@@ -30,10 +30,11 @@ FileName = Annotated[str, Field(pattern=r"^[a-z0-9-]+\.(npz|safetensors|onnx)$")
 
 
 class Seen(Plain):
-    """A digest of these features' values for each training scan, so that none is validated on by mistake."""
+    """Each training scan's digest of these features, and each patient's key, so that none is validated on."""
 
     features: tuple[str, ...]
     digests: tuple[str, ...]
+    patients: tuple[str, ...] = ()
 
 
 class Reference(Plain):

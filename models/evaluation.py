@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.errors import Declined
-from models.bundle import RADIOMICS, Bundle, Seen
+from models.assembly import seen_in
+from models.bundle import RADIOMICS, Bundle
 from models.cohort.development import LEAST_EVENTS, check_comparable, check_enough, smaller_group
 from models.cohort.table import Table
 from models.learning.recalibration import recalibrated
@@ -22,16 +23,23 @@ class Evaluated:
 
 
 def new_patients(bundle: Bundle, table: Table) -> Table:
-    """Scans that the model was trained on are left out, since they would flatter it."""
+    """Patients that the model was fitted to are left out, since they would flatter it."""
     table = replace(table, cohort=replace(table.cohort, flag_names=bundle.about.flags))
     check_comparable(table, bundle.features, bundle.method)
-    if bundle.seen and all(map(table.cohort.has, bundle.seen.features)):
-        new = ~np.isin(table.cohort.digests(bundle.seen.features), bundle.seen.digests)
-        if not new.any():
+    if seen := bundle.seen:
+        if all(map(table.cohort.has, seen.features)):
+            new = ~np.isin(table.cohort.digests(seen.features), seen.digests)
+            table = table.only(new, "the model was trained on this scan")
+        table = table.only(
+            ~table.cohort.among(seen.patients), "it was trained on another scan of this patient"
+        )
+        if not len(table.cohort):
             raise Declined(
                 f"the model was trained on every patient of {table.path}; give a table of new ones"
             )
-        table = table.only(new, "the model was trained on this scan")
+        accounts = {key.split("-")[0] for key in seen.patients}
+        checked = all(patient.key.split("-")[0] in accounts for patient in table.cohort.patients)
+        table = replace(table, may_overlap=not checked)
     return replace(table, cohort=table.cohort.without_lookalikes(bundle.features))
 
 
@@ -64,16 +72,11 @@ def recalibrate(evaluated: Evaluated) -> Bundle:
     made, count = evaluated.table.made_with, len(predictions.cohort)
     changes = {model: local(model, predictor) for model, predictor in bundle.logistic.items()}
     note = f"From {bundle.name}, by an intercept and a slope fitted to {count} patients."
-    cohort, before = predictions.cohort, bundle.seen
-    comparable = before is not None and all(map(cohort.has, before.features))
-    telling, digests = (
-        (before.features, before.digests) if before and comparable else (cohort.telling_features(), ())
-    )
     return bundle.model_copy(
         update={
             **changes,
             "reference": predictions.reference(changes[RADIOMICS] or bundle.logistic["radiomics"]),
-            "seen": Seen(features=telling, digests=tuple(sorted({*digests, *cohort.digests(telling)}))),
+            "seen": seen_in(predictions.cohort, bundle.seen),
             "version": bundle.version + 1,
             "source": f"{bundle.source.split(', recalibrated on ')[0][:250]}, recalibrated on {count} patients",
             "test_only": bundle.test_only or made is None or made.test_only,

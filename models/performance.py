@@ -15,7 +15,7 @@ from models.predictors.logistic import Predictor
 from models.predictors.terms import Validation
 from models.statistics.benefit import idi
 from models.statistics.calibration import RiskGroups, calibration_intercept, calibration_slope
-from models.statistics.estimate import Estimate, over_repeats
+from models.statistics.estimate import Estimate, Proportion, over_repeats
 from models.statistics.roc import auc, auc_difference
 
 LEAST_PER_GROUP = 2
@@ -28,14 +28,18 @@ class Performance:
     patients: int
     events: int
     auc: Estimate
+    observed_risk: float
+    predicted_risk: float
     brier: float
     slope: Estimate | None
     intercept: Estimate
     hosmer_lemeshow_p: float
     confusion: list[list[int]] | None
-    sensitivity: float | None
-    specificity: float | None
-    accuracy: float | None
+    sensitivity: Proportion | None
+    specificity: Proportion | None
+    ppv: Proportion | None
+    npv: Proportion | None
+    accuracy: Proportion | None
 
     def as_validation(self, how: str) -> Validation:
         slope = self.slope.value if self.slope else None
@@ -63,6 +67,7 @@ class Predictions:
     threshold: dict[str, Array]
     far: Array
     apparent: bool = False
+    cross_validated: bool = False
 
     @classmethod
     def of(
@@ -96,18 +101,20 @@ class Predictions:
         """The AUC and its variance are means over the repeats; the rest is from the first."""
         if (rows := self.usable(model, among=among)) is None:
             return None
-        area = over_repeats(auc(*self.sample(model, rows, r)) for r in range(len(self.probability[model])))
+        areas = (auc(*self.sample(model, rows, repeat)) for repeat in range(len(self.probability[model])))
         event, probability, weights = sample = self.sample(model, rows)
         threshold = self.threshold[model][0, rows]
         flagged, banded = probability >= threshold, bool(np.isfinite(threshold).all())
 
-        def share_right(group: Array) -> float | None:
-            return float(np.average((flagged == event)[group], weights=weights[group])) if banded else None
+        def share_right(group: Array) -> Proportion | None:
+            return Proportion.of((flagged == event)[group], weights[group]) if banded else None
 
         return Performance(
             patients=len(event),
             events=int(event.sum()),
-            auc=area,
+            auc=over_repeats(areas, cross_validated=self.cross_validated),
+            observed_risk=float(np.average(event, weights=weights)),
+            predicted_risk=float(np.average(probability, weights=weights)),
             brier=float(brier_score_loss(event, probability, sample_weight=weights)),
             slope=calibration_slope(*sample),
             intercept=calibration_intercept(*sample),
@@ -115,6 +122,8 @@ class Predictions:
             confusion=confusion_matrix(event, flagged).tolist() if banded else None,
             sensitivity=share_right(event),
             specificity=share_right(~event),
+            ppv=share_right(flagged),
+            npv=share_right(~flagged),
             accuracy=share_right(np.ones(len(event), bool)),
         )
 

@@ -65,8 +65,6 @@ def score(
     values = {**features, **clinical}
     if imputed := sorted({region_of(term.feature).words for term in imaging if term.feature not in values}):
         notes.append(f"Not found or not measurable, so taken as the training average: {', '.join(imputed)}.")
-    if (region := bundle.about.protocol.drawn) and not (bundle.method.drawn or findings.stand_in):
-        notes.append(f"The {region.words} was drawn by hand, but the model was trained on automatic ones.")
     used = (*inputs, *(need for need in clinical if need in FACTS))
     answer = (
         _probability(predictor, values)
@@ -162,6 +160,12 @@ def _method_objections(bundle: Bundle, findings: Findings) -> list[str]:
     if method.drawn and findings.stand_in:
         objections.append(
             f"the model needs the {findings.stand_in.words} drawn by hand, as it was in training"
+        )
+    # A drawn region is another region, and no better outline of its stand-in.
+    unexpected = None if method.drawn or findings.stand_in else bundle.about.protocol.drawn
+    if unexpected and unexpected in map(region_of, bundle.features):
+        objections.append(
+            f"the {unexpected.words} was drawn by hand, but the model was trained on automatic ones"
         )
     if method.weights not in (None, drawn_by):
         trained, now = (

@@ -105,6 +105,7 @@ def extract(
     from dicom_node.cohort.archive import Archive
     from dicom_node.cohort.extract import extract
     from dicom_node.cohort.identity import reconcile
+    from dicom_node.cohort.keys import own_secret
     from dicom_node.executors.cluster import ClusterRunner
     from dicom_node.executors.local import LocalExecutor
 
@@ -118,7 +119,7 @@ def extract(
     with progress_bar("Measuring") as progress:
         outcomes = extract(cohort, Archive.index(images), method, settings, executor, out, progress)
     pairs = reconcile(cohort.records, outcomes)
-    outputs.write_outputs(cohort.recipe, pairs, method, out)
+    outputs.write_outputs(cohort.recipe, pairs, method, own_secret(), out)
 
     excluded = [(record, one.excluded) for record, one in pairs if one.excluded]
     for record, reason in excluded:

@@ -16,6 +16,7 @@ from dicom_node.cli.options import (
     load_config,
     new_group,
     print_table,
+    printable,
     recipe_named,
     writing,
 )
@@ -84,16 +85,18 @@ def evaluate(
     event: Event = None,
 ) -> None:
     """Validate a model on patients that it was not trained on."""
-    _report(*_read(model, table, out, (outcome, time, id_, event)), out)
+    from models.report.files import write_report
+
+    bundle, patients = _read(model, table, out, (outcome, time, id_, event))
+    report = bundle.about.evaluate(bundle, patients)
+    typer.echo("\n".join(write_report(report.page, report.metrics, out)))
 
 
 @app.command()
 def recalibrate(
     model: ModelDir,
     table: FeatureTable,
-    out: Annotated[
-        Path, typer.Option(metavar="DIR", help="For the new version, and a report on the old one.")
-    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For the new version and its report.")],
     outcome: Outcome = None,
     time: Time = None,
     id_: Id = None,
@@ -102,6 +105,8 @@ def recalibrate(
     """Fit a local intercept and slope, and write the model's next version."""
     from models import evaluation
     from models.bundle import Bundle
+    from models.report.files import write_report
+    from models.report.pages import with_update
 
     if (stored := Bundle.open(model)).raters:
         raise SetupError(
@@ -110,9 +115,10 @@ def recalibrate(
         )
     old, patients = _read(model, table, out, (outcome, time, id_, event))
     bundle = evaluation.recalibrate(evaluation.evaluate(old, patients))
-    typer.echo("Before recalibration:")
-    _report(old, patients, out)
+    report = old.about.evaluate(old, patients)
+    lines = write_report(with_update(report.page, old, bundle), report.metrics, out)
     bundle.save(out)
+    typer.echo("\n".join(["Before recalibration:", *lines]))
     typer.echo(f"Wrote the recalibrated model {bundle.name} to {out}")
 
 
@@ -124,14 +130,9 @@ def _read(model: Path, table: Path, out: Path, columns: tuple[str | None, ...]) 
     if out.resolve() == model.resolve():
         raise SetupError("--out must not be the model's own folder, whose files would be replaced")
     bundle = Bundle.open(model)
-    return bundle, read_table(table, bundle.about, ColumnNames(*columns))
-
-
-def _report(bundle: "Bundle", table: "Table", out: Path) -> None:
-    from models.report.files import write_report
-
-    report = bundle.about.evaluate(bundle, table)
-    typer.echo("\n".join(write_report(report.page, report.metrics, out)))
+    patients = read_table(table, bundle.about, ColumnNames(*columns))
+    typer.echo(printable(patients.account))
+    return bundle, patients
 
 
 @app.command("list")

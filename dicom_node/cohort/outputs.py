@@ -6,11 +6,13 @@ from pathlib import Path
 from analysis.disk import write_file
 from analysis.findings import Method
 from dicom_node import __version__
+from dicom_node.cohort.keys import patient_key
 from dicom_node.cohort.study import Extracted, Measured
 from dicom_node.results.codes import COLOURS
 from dicom_node.results.wording import volume
 from models.cohort.export import (
     DICE,
+    PATIENT_KEY,
     SECOND_MASKS,
     SLICES,
     MadeWith,
@@ -27,10 +29,13 @@ FEATURES, EXCLUSIONS, CONTACT_SHEET = "features.csv", "exclusions.csv", "masks.h
 
 
 def write_outputs(
-    recipe: Recipe, pairs: Sequence[tuple[Record, Extracted]], method: Method, out: Path
+    recipe: Recipe, pairs: Sequence[tuple[Record, Extracted]], method: Method, secret: bytes, out: Path
 ) -> None:
     included = [(record, one.measured) for record, one in pairs if one.measured and not one.excluded]
-    leading = [_leading(recipe, record, found, method) for record, found in included]
+    leading = [
+        _leading(recipe, record, found, method) | {PATIENT_KEY: patient_key(secret, found)}
+        for record, found in included
+    ]
     if leading and all(record.days is None for record, _ in included):
         for cells in leading:
             del cells["follow_up_days"]

@@ -47,6 +47,7 @@ class Measured(Plain):
     """`picture` is a JPEG in base64. `slices` names the file of those that a network may learn from."""
 
     patient_id: str
+    born: str
     accession: str
     study_uid: str
     study_date: str
@@ -138,6 +139,7 @@ class Extraction:
         day = read_date(chosen.header, "StudyDate")
         measured = Measured(
             patient_id=text(chosen.header, "PatientID"),
+            born=text(chosen.header, "PatientBirthDate"),
             accession=text(chosen.header, "AccessionNumber"),
             study_uid=text(chosen.header, "StudyInstanceUID"),
             study_date=f"{day:%Y%m%d}" if day else "",

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from models.clinical.facts import Amount, Fact, fact_named
 
-# What may stand in brackets behind a flag or grade. "(ever)" or "(points)" would change its meaning.
-LEGEND = re.compile(r"(?i)(\W*\b(yes|no|y|n|true|false|0|1))+|0 ?(-|to) ?[34]")
+# What may stand in brackets behind a grade. "(ever)" or "(points)" would change its meaning.
+GRADES = re.compile(r"(?i)0 ?(-|to) ?[34]")
 # Finds the fact for a name that Hepanode does not know itself, such as a LOINC code.
 Lookup = Callable[[str], Fact | None]
 
@@ -19,6 +19,6 @@ def titled(title: str, lookup: Lookup = fact_named) -> tuple[Fact, str] | None:
         fact, rest = lookup(title[: gap.start()]), title[gap.end() :].removeprefix("in ").rstrip(")]")
         if isinstance(fact, Amount) and (fact.per_unit(rest) or re.fullmatch(r"[^\s(\[]*/[^(\[]*", rest)):
             return fact, rest
-        if fact and not isinstance(fact, Amount) and gap[0].endswith("(") and LEGEND.fullmatch(rest):
+        if fact and not isinstance(fact, Amount) and gap[0].endswith("(") and GRADES.fullmatch(rest):
             return fact, ""
     return None

@@ -20,13 +20,17 @@ from models.statistics.censoring import censoring_weights
 
 @dataclass(frozen=True)
 class Patient:
-    """`study_date` is YYYYMMDD or empty. `slices` is a .npy file of the liver's slices, where a recipe has them."""
+    """`study_date` is YYYYMMDD or empty. `slices` is a .npy file of the liver's slices, where a recipe has them.
+
+    `key` is the same for all of a patient's scans that one account has extracted, and empty in another tool's table.
+    """
 
     record: Record
     fate: Fate
     conditions: Conditions
     study_date: str = ""
     slices: Path | None = None
+    key: str = ""
 
 
 @dataclass(frozen=True)
@@ -149,6 +153,13 @@ class Cohort:
         flags = {term.feature for term in predictor.terms} & set(self.flag_names)
         rows = self.rows(predictor.terms)
         return np.array([predictor.probability(row) if flags <= row.keys() else np.nan for row in rows])
+
+    @property
+    def keys(self) -> set[str]:
+        return {patient.key for patient in self.patients} - {""}
+
+    def among(self, keys: Collection[str]) -> Array:
+        return np.array([patient.key in keys for patient in self.patients], bool)
 
     def digests(self, names: Sequence[str]) -> list[str]:
         """Tells rows apart by these features, to five digits so that a spreadsheet's rounding does no harm."""

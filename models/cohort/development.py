@@ -9,6 +9,7 @@ from analysis.errors import Declined, SetupError
 from analysis.findings import Method
 from models.cohort.cohort import Cohort
 from models.cohort.table import Table
+from models.tables.sheet import key
 
 # With fewer, some inner fold would have none to learn from.
 LEAST_EVENTS = 10
@@ -50,13 +51,13 @@ def check_comparable(table: Table, features: Sequence[str], method: Method | Non
 
 
 def by_centre(table: Table, centres: Sequence[str]) -> Development:
-    names = [patient.record.centre.casefold() for patient in table.cohort.patients]
-    if unknown := [centre for centre in centres if centre.casefold() not in names]:
+    names = [key(patient.record.centre) for patient in table.cohort.patients]
+    if unknown := [centre for centre in centres if key(centre) not in names]:
         present = ", ".join(sorted({patient.record.centre for patient in table.cohort.patients} - {""}))
         raise SetupError(
             f"No patient of {table.path} is from the centre {unknown[0]}; it has {present or 'none'}"
         )
-    held = np.isin(names, [centre.casefold() for centre in centres])
+    held = np.isin(names, [key(centre) for centre in centres])
     name = f"centre {', '.join(centres)}"
     return Development(
         table.only(~held, f"held back as the external test ({name})"), table.cohort.take(held), name
@@ -73,6 +74,7 @@ def by_table(table: Table, external: Table) -> Development:
     ids = {patient.record.patient_id for patient in external.cohort.patients if from_images}
     both = zip(table.cohort.patients, table.cohort.digests(telling), strict=True)
     own = np.array([patient.record.patient_id not in ids and digest not in scans for patient, digest in both])
+    own &= ~table.cohort.among(external.cohort.keys)
     cohort = replace(
         external.cohort.without_lookalikes(table.cohort.names), flag_names=table.cohort.flag_names
     )

@@ -17,7 +17,7 @@ from models.recipes.recipe import Recipe
 from models.tables.cells import as_cell
 
 MADE_WITH, STUDY_DATE, SECOND_MASKS, DICE = "made_with", "study_date", "second_masks", "dice_"
-SLICES = "slices"
+SLICES, PATIENT_KEY = "slices", "patient_key"
 
 
 class MadeWith(Plain):

@@ -9,8 +9,9 @@ from models.clinical.titles import titled
 from models.recipes.recipe import Recipe, Target
 from models.tables.sheet import Sheet, key
 
+# Where a sheet has several of one purpose's names, the earliest counts: a column ID may only number the rows.
 NAMES = {
-    "patient_id": "patient_id patientid patient id mrn subject subject_id patient_no patient_number",
+    "patient_id": "patient_id patientid mrn patient_no patient_number subject_id subject patient id",
     "accession": "accession accession_number accessionnumber accession_no acc acc_no",
     "study_uid": "study_uid study_instance_uid studyinstanceuid studyuid",
     "centre": "centre center site hospital",

@@ -1,6 +1,5 @@
 """Reading a feature table, ours or another tool's."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -12,12 +11,23 @@ from analysis.errors import Declined
 from analysis.volume import Array
 from models.cohort.cohort import Cohort, Patient
 from models.cohort.columns import feature_columns, read_numbers
-from models.cohort.export import DICE, MADE_WITH, SECOND_MASKS, SLICES, STUDY_DATE, MadeWith, SecondMasks
+from models.cohort.export import (
+    DICE,
+    MADE_WITH,
+    PATIENT_KEY,
+    SECOND_MASKS,
+    SLICES,
+    STUDY_DATE,
+    MadeWith,
+    SecondMasks,
+)
 from models.cohort.outcome import fate_of
-from models.cohort.records import ColumnNames, Record, RecordReader, outcome_names
+from models.cohort.records import ColumnNames, RecordReader, outcome_names
 from models.cohort.values import read_id
 from models.domain import Conditions
 from models.recipes.recipe import Recipe
+from models.tables.dates import Dates
+from models.tables.numbers import is_blank
 from models.tables.sheet import Sheet, read_sheet
 
 LEAST_PAIRS = 10
@@ -26,7 +36,10 @@ NUMERIC_CONDITIONS = ("slice_mm", "kvp", "oral_contrast_ml")
 
 @dataclass(frozen=True)
 class Table:
-    """`left_out` counts rows by reason. `dice` holds each region's Dice against corrected masks."""
+    """`left_out` counts rows by reason. `dice` holds each region's Dice against corrected masks.
+
+    `may_overlap` means that nothing could show whether these patients are among those that a model learned from.
+    """
 
     path: Path
     cohort: Cohort
@@ -38,6 +51,7 @@ class Table:
     account: str
     second_masks: SecondMasks | None = None
     dice: dict[str, Array] | None = None
+    may_overlap: bool = False
 
     def only(self, rows: Array, reason: str) -> "Table":
         dropped = Counter(self.left_out) + Counter({reason: int((~rows).sum())})
@@ -50,7 +64,7 @@ def read_table(path: Path, recipe: Recipe, named: ColumnNames) -> Table:
     sheet = read_sheet(path, lambda keys: not keys.isdisjoint(outcomes), expected)
     reader = RecordReader(sheet, recipe, named, strict_units=sheet.find(MADE_WITH) is not None)
     records, problems = reader.read(), reader.problems
-    extras = (MADE_WITH, STUDY_DATE, SLICES, *(field.name for field in fields(Conditions)))
+    extras = (MADE_WITH, STUDY_DATE, SLICES, PATIENT_KEY, *(field.name for field in fields(Conditions)))
     taken = {*reader.columns.values(), *(found for name in extras if (found := sheet.find(name)) is not None)}
     columns, ignored = feature_columns(sheet, taken, outcome_names(recipe, ColumnNames()))
     if not columns:
@@ -62,10 +76,11 @@ def read_table(path: Path, recipe: Recipe, named: ColumnNames) -> Table:
         ]
     values = read_numbers(sheet, list(columns.values()), problems)
     conditions, made_with = _conditions(sheet, problems), _made_with(sheet, problems)
+    dates = _dates(sheet, problems)
     sheet.refuse(problems)
 
     fates = [fate_of(record, recipe) for record in records]
-    slices, dates = sheet.cells(sheet.find(SLICES)), _dates(sheet)
+    slices, keys = sheet.cells(sheet.find(SLICES)), sheet.cells(sheet.find(PATIENT_KEY))
     patients = {
         row: Patient(
             records[row],
@@ -73,11 +88,13 @@ def read_table(path: Path, recipe: Recipe, named: ColumnNames) -> Table:
             conditions[row],
             dates[row],
             path.parent / slices[row] if slices[row] else None,
+            keys[row].lower(),
         )
         for row, fate in enumerate(fates)
         if fate
     }
-    rows = _first_scans(dates, records, list(patients), values)
+    sheet.refuse(["no row has a known outcome"] * (not patients))
+    rows = _first_scans(patients, values)
     left_out = {
         "outcome unknown": len(records) - len(patients),
         "a patient's further scan": len(patients) - len(rows),
@@ -92,14 +109,19 @@ def read_table(path: Path, recipe: Recipe, named: ColumnNames) -> Table:
     )
 
 
-def _dates(sheet: Sheet) -> list[str]:
-    found = (
-        re.match(r"(\d{4})[-/.]?(\d\d)[-/.]?(\d\d)", cell) for cell in sheet.cells(sheet.find(STUDY_DATE))
-    )
-    return ["".join(date.groups()) if date else "" for date in found]
+def _dates(sheet: Sheet, problems: list[str]) -> list[str]:
+    if (column := sheet.find(STUDY_DATE)) is None:
+        return sheet.cells(column)
+    dates, found = Dates.of(sheet.cells(column)), []
+    for row, cell in enumerate(sheet.cells(column)):
+        try:
+            found.append("" if is_blank(cell) else f"{dates.read(cell)[0]:%Y%m%d}")
+        except ValueError as error:
+            problems.append(f"{sheet.where(row, column)}: {error}")
+    return found
 
 
-def _first_scans(dates: list[str], records: list[Record], rows: list[int], values: Array) -> list[int]:
+def _first_scans(patients: dict[int, Patient], values: Array) -> list[int]:
     """One row for each patient, so that none is on both sides of a split and intervals hold.
 
     That is the earliest scan, or the first in the table. A row that copies another is the same scan.
@@ -107,8 +129,10 @@ def _first_scans(dates: list[str], records: list[Record], rows: list[int], value
     telling = np.isfinite(values).sum(axis=1) >= 10
     seen: set[str | bytes] = set()
     kept = []
-    for row in sorted(rows, key=lambda row: dates[row] or "unknown, so last"):
-        marks = {records[row].patient_id.casefold(), values[row].tobytes() if telling[row] else ""} - {""}
+    for row, one in sorted(patients.items(), key=lambda pair: pair[1].study_date or "unknown, so last"):
+        marks = {one.record.patient_id.casefold(), one.key, values[row].tobytes() if telling[row] else ""} - {
+            ""
+        }
         if seen.isdisjoint(marks):
             kept.append(row)
         seen |= marks

@@ -25,7 +25,9 @@ def _spellings(words: Mapping[T, str]) -> dict[str, T]:
     return {word: meaning for meaning, listed in words.items() for word in listed.split()}
 
 
-YES_NO = _spellings({True: "yes y 1 true t present positive", False: "no n 0 false f absent negative none"})
+YES_NO = _spellings(
+    {True: "yes y 1 true t present positive pos", False: "no n 0 false f absent negative neg none"}
+)
 SEXES = _spellings({"M": "m male man", "F": "f female woman w", "O": "o other"})
 ENDINGS = _spellings(
     {
@@ -55,4 +57,5 @@ def read_id(cell: str) -> str:
         raise ValueError(
             f"'{cell}' has lost digits to a spreadsheet's number format; format the column as text"
         )
-    return "" if is_blank(cell) else cell.removeprefix("'")
+    # A data frame writes a column of whole numbers as 12.0 once it has a gap.
+    return "" if is_blank(cell) else re.sub(r"^(\d+)[.,]0$", r"\1", cell).removeprefix("'")

@@ -75,4 +75,5 @@ def pool(cohort: Cohort, sets: Sequence[tuple[int, Array]], fits: Sequence[Fit])
     models = fits[0].predictors
     probability = {model: joined(sets, [fold.probability[model] for fold in folds]) for model in models}
     threshold = {model: joined(sets, [fold.threshold[model] for fold in folds]) for model in models}
-    return Predictions(NAME, cohort, probability, threshold, joined(sets, [fold.far for fold in folds]))
+    far = joined(sets, [fold.far for fold in folds])
+    return Predictions(NAME, cohort, probability, threshold, far, cross_validated=True)

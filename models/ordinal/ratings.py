@@ -56,6 +56,7 @@ class Ratings:
     answers: dict[str, Answers]
     far: Array
     apparent: bool = False
+    cross_validated: bool = False
 
     @classmethod
     def of(
@@ -82,7 +83,8 @@ class Ratings:
             return Answers(**{key: joined(sets, [vars(part)[key] for part in parts]) for key in given})
 
         answers = {model: pool([fold.answers[model] for fold in folds]) for model in folds[0].answers}
-        return cls(name, folds[0].scale, cohort, answers, joined(sets, [fold.far for fold in folds]))
+        far = joined(sets, [fold.far for fold in folds])
+        return cls(name, folds[0].scale, cohort, answers, far, cross_validated=True)
 
     @property
     def models(self) -> list[str]:
@@ -104,7 +106,8 @@ class Ratings:
             rows = np.isfinite(score) & among
             stage, ones = self.cohort.stage[rows], np.ones(rows.sum())
             found.append(auc(stage >= start, score[rows], ones) if start else obuchowski(stage, score[rows]))
-        return over_repeats(found)
+        # A rival is a fixed formula, which no fold has fitted.
+        return over_repeats(found, cross_validated=self.cross_validated and model not in self.scale.rivals)
 
     def headline(self, model: str = RADIOMICS) -> Estimate | None:
         """The scale's metric."""

@@ -31,7 +31,9 @@ def about_performance(
 
 def about_discrimination(model: str, metric: str, found: Estimate) -> list[str]:
     if found.low <= 0.5:
-        return [f"{model} is no better than chance: the interval of its {metric} includes 0.5 or lies below."]
+        return [
+            f"{model} is not shown to be better than chance: the interval of its {metric} includes 0.5 or lies below."
+        ]
     if found.value >= SUSPICIOUS_AUC:
         return [f"{model} is nearly perfect. Check that no column gives the outcome away."]
     return []
@@ -46,15 +48,17 @@ def about_events(events: int, patients: int, imprecise: str) -> list[str]:
     ]
 
 
-def about_calibration(found: Performance) -> list[str]:
+def about_calibration(found: Performance, opening: str = "The") -> list[str]:
     cautions = []
     if found.auc.low > 0.5 and (slope := found.slope) and not slope.low <= 1 <= slope.high:
         cautions.append(
-            f"The probabilities are too {'extreme' if slope.value < 1 else 'timid'} (slope {slope.value:.2f})."
+            f"{opening} probabilities are too {'extreme' if slope.value < 1 else 'timid'} (slope {slope.value:.2f})."
         )
     if not found.intercept.low <= 0 <= found.intercept.high:
         direction = "low" if found.intercept.value > 0 else "high"
-        cautions.append(f"The probabilities are too {direction} on average; recalibrating corrects that.")
+        cautions.append(
+            f"{opening} probabilities are too {direction} on average; recalibrating corrects that."
+        )
     return cautions
 
 
@@ -63,6 +67,17 @@ def about_material(bundle: Bundle, table: Table, far: Array) -> list[str]:
     if far.mean() > MOST_FAR:
         cautions.append(
             f"The node would withhold {far.mean():.1%} of these scans as far from the training data."
+        )
+    lacking = np.isnan([table.cohort.column(name) for name in bundle.features if table.cohort.has(name)])
+    if lacking.size and (share := lacking.any(axis=0).mean()) > MOST_FAR:
+        cautions.append(
+            f"{share:.0%} of these scans lack a feature that the model uses. Here it counts as the training mean, "
+            "but the node gives no answer if a region that it needs is cut off or missing."
+        )
+    if table.may_overlap:
+        cautions.append(
+            "Other scans of the training patients could not be recognised, and would flatter the model. That "
+            "takes tables that the same user account has made with hepanode cohort extract."
         )
     if not table.has_ids:
         cautions.append("The table has no patient ID, so each row was taken for a different patient.")
@@ -77,6 +92,9 @@ def about_material(bundle: Bundle, table: Table, far: Array) -> list[str]:
 
 def about_training(trained: Validated[Any], found: Performance) -> list[str]:
     cautions = []
+    if trained.external and (outside := trained.external.performance("radiomics")):
+        cautions += about_discrimination("In the external test, this model", "AUC", outside.auc)
+        cautions += about_calibration(outside, "In the external test, the")
     terms = len(trained.bundle.radiomics.terms)
     if terms > 1 and found.events < EVENTS_PER_TERM * terms:
         cautions.append(

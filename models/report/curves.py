@@ -12,9 +12,10 @@ from models.report.blocks import Picture
 from models.report.canvas import COLOURS, GREY, canvas
 from models.report.words import DEPLOYED
 from models.statistics.benefit import net_benefit
-from models.statistics.calibration import RiskGroups, log_odds
+from models.statistics.calibration import RiskGroups, calibration_curve, log_odds
 
 Samples = dict[str, tuple[Array, Array, Array]]
+CALIBRATION = "as a smooth curve and in groups with 95% intervals, above the spread of the predictions"
 THRESHOLDS = np.linspace(0.01, 0.8, 80)
 
 
@@ -31,7 +32,7 @@ def curves(predictions: Predictions) -> list[Picture]:
     with canvas(3) as page:
         for draw, axes in zip((_roc, draw_calibration, draw_decisions), page.axes, strict=True):
             draw(axes, samples)
-        caption = "ROC curves; calibration in groups of rising risk, with 95% intervals; decision curves."
+        caption = f"ROC curves; calibration {CALIBRATION}; decision curves."
         return [page.picture(f"{predictions.name} (n = {rows.sum()}). {caption}")]
 
 
@@ -49,9 +50,14 @@ def draw_calibration(axes: Any, samples: Samples) -> None:
         groups = RiskGroups.of(*sample, int(np.clip(len(sample[0]) // 30, 3, 10)))
         low, high = proportion_confint(groups.observed * groups.size, groups.size, method="wilson")
         axes.vlines(groups.predicted, low, high, COLOURS[model], alpha=0.35)
-        axes.plot(groups.predicted, groups.observed, "o-", color=COLOURS[model], markersize=4)
+        axes.plot(groups.predicted, groups.observed, "o", color=COLOURS[model], markersize=4)
+        axes.plot(*calibration_curve(*sample), color=COLOURS[model], linewidth=1)
+        counts, edges = np.histogram(sample[1], 40, (0, 1))
+        axes.stairs(
+            -0.05 - 0.12 * counts / counts.max(), edges, baseline=-0.05, color=COLOURS[model], linewidth=0.8
+        )
     axes.plot([0, 1], [0, 1], ":", color=GREY)
-    axes.set(xlabel="Predicted risk", ylabel="Observed share")
+    axes.set(xlabel="Predicted risk", ylabel="Observed share", yticks=np.linspace(0, 1, 6))
 
 
 def draw_decisions(axes: Any, samples: Samples) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from models.evaluation import Evaluated
 from models.performance import Predictions
 from models.report.explanations import by_region, importance
-from models.statistics.estimate import Estimate
+from models.statistics.estimate import Estimate, Proportion
 from models.validation import Validated
 
 
@@ -45,7 +45,7 @@ def _of_set(predictions: Predictions) -> dict[str, Any]:
     def plain(value: object) -> object:
         return (
             {"value": value.value, "low": value.low, "high": value.high}
-            if isinstance(value, Estimate)
+            if isinstance(value, Estimate | Proportion)
             else value
         )
 

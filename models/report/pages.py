@@ -1,11 +1,12 @@
 """The reports of `train` and `model evaluate`, in the order of the TRIPOD+AI checklist."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from models.bundle import Bundle
 from models.cohort.cohort import Cohort
+from models.cohort.development import smaller_group
 from models.cohort.table import Table
 from models.evaluation import Evaluated
 from models.performance import Predictions
@@ -15,6 +16,11 @@ from models.report.curves import curves, violins
 from models.report.explanations import by_region, importance, shap
 from models.report.words import MODELS, in_full, region
 from models.validation import Validated
+
+CENSORING = (
+    "The censoring weights assume that patients who were lost would have fared like those still followed, "
+    "and the intervals take the weights as known."
+)
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,9 @@ def training_page(trained: Validated[Any], account: Account | None = None) -> Pa
         + cautions.about_training(trained, found)
         + list(account.warnings),
         sections=[
-            Section("Data and methods", [*sections.source(bundle, data.table), sections.decisions(bundle)]),
+            Section(
+                "Data and methods", sections.development(bundle, data.table, smaller_group(nested.cohort))
+            ),
             Section("Participants", [tables.flow(data.table), tables.outcomes(cohorts), *participants]),
             Section("Model development", [*account.development, _outlines(data.table)]),
             Section("Model specification", [*_specification(bundle, nested.cohort), *account.specification]),
@@ -96,6 +104,28 @@ def evaluation_page(evaluated: Evaluated, specification: Sequence[Grid | Picture
             Section("Performance", [*judged, tables.subgroups(predictions)]),
             Section("Use and limits", _limits(bundle, predictions)),
         ],
+    )
+
+
+def with_update(page: Page, old: Bundle, new: Bundle) -> Page:
+    """The validation of `old`, and what recalibrating made of it."""
+    blocks: Blocks = [
+        f"The new model {new.name} was fitted to these patients, so only further ones can show its calibration. "
+        f"All other sections are about {old.name}.",
+        tables.update(old.logistic, new.logistic),
+        *(tables.coefficients(name, predictor) for name, predictor in new.logistic.items()),
+    ]
+    dropped = [
+        f"{new.name} has no {name} model: too few of these patients have all clinical flags to recalibrate it."
+        for name in old.logistic
+        if name not in new.logistic
+    ]
+    return replace(
+        page,
+        title=f"Recalibration of the model {old.name} to {new.name}",
+        lead_words=f"Before recalibration. {page.lead_words}",
+        warnings=[*page.warnings, *dropped],
+        sections=[*page.sections[:-1], Section("Model updating", blocks), page.sections[-1]],
     )
 
 
@@ -140,10 +170,11 @@ def _judged(predictions: Predictions, models: list[str] | None = None) -> Blocks
 
 
 def _limits(bundle: Bundle, predictions: Predictions) -> Blocks:
-    weights = "They also take the censoring weights as known. " if bundle.about.horizon_days else ""
     return [
         sections.far_rule(bundle, "probability", predictions.far),
-        f"{sections.TOO_NARROW} {weights}The interval that the node gives with a probability is that of the "
+        *[sections.SHARED_TRAINING] * predictions.cross_validated,
+        *[CENSORING] * bool(predictions.cohort.censored.any()),
+        "The interval that the node gives with a probability is that of the "
         "calibration line, and leaves out the uncertainty of which features were chosen.",
         "The rate of events differs between hospitals, so validate and recalibrate before use elsewhere.",
         sections.FOR_THE_AUTHORS,

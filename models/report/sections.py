@@ -1,5 +1,7 @@
 """The parts that every recipe's report has."""
 
+from datetime import date
+
 import numpy as np
 from sklearn.pipeline import Pipeline
 
@@ -16,11 +18,14 @@ ONE_SPLIT = (
     "One split is noisier than the nested figures above, and figures on the training set are apparent: "
     "they flatter."
 )
-TOO_NARROW = (
-    "The intervals treat predictions as independent, so for cross-validation they are somewhat too narrow."
+SHARED_TRAINING = (
+    "The folds share training patients, so their predictions are not independent. The interval of a cross-validated "
+    "AUC, Obuchowski index or C-index therefore has twice the variance that DeLong's method or the jackknife gives. "
+    "That suits a model without a signal, and is cautious for a strong one. The other cross-validated intervals, "
+    "the time-dependent AUC's among them, and the p-values make no such allowance."
 )
 FOR_THE_AUTHORS = (
-    "Hepanode cannot know these items of TRIPOD+AI, which a publication needs: the setting and dates; how "
+    "Hepanode cannot know these items of TRIPOD+AI, which a publication needs: the setting; how "
     "eligibility and the outcome were established, and whether blind to the predictors; treatments; ethics approval, "
     "funding and conflicts of interest; protocol and registration; data sharing; and patient involvement."
 )
@@ -36,10 +41,16 @@ STEPS = {
 }
 
 
-def decisions(bundle: Bundle) -> Grid:
-    return Grid(
+def development(bundle: Bundle, table: Table, events: int) -> Blocks:
+    """`events` counts those that limit what can be learned: the rarer outcome, or the deaths."""
+    candidates, terms = len(table.cohort.names), len(bundle.radiomics.terms)
+    size = f"The sample size is what the table held, and its limiting number of events is {events}"
+    if terms and bundle.features:  # a network learns from the slices instead
+        size += f": {events / candidates:.3f} for each candidate feature, and {events / terms:.1f} for each one kept"
+    decisions = Grid(
         "Each decision, as stored in the model.", ("Step", "What was done"), list(bundle.choices.items())
     )
+    return [*source(bundle, table), f"{size}.", decisions]
 
 
 def step_counts(cohort: Cohort, pipeline: Pipeline, caption: str, first: str = "In the table") -> Grid:
@@ -63,12 +74,16 @@ def source(bundle: Bundle, table: Table) -> Blocks:
         f"The table {table.path.name} has {len(cohort.names):,} features, made {how}. "
         + (gaps if missing.any() else "No value is missing.")
     ]
+    if dates := sorted(filter(None, (patient.study_date for patient in cohort.patients))):
+        first, last = (date.fromisoformat(day) for day in (dates[0], dates[-1]))
+        blocks.append(f"The scans were taken from {first} to {last}.")
     if made and (drawn := protocol.drawn):
         blocks.append(
             f"The {drawn.words} was drawn by hand, as in the paper."
             if made.method.drawn
             else f"The {drawn.words} is automatic, and only an approximation of what the paper drew by hand."
         )
+    blocks.append(table.account)
     if table.ignored_columns:
         blocks.append(f"Columns that were not used: {', '.join(table.ignored_columns[:60])}.")
     if bundle.criteria:

@@ -6,17 +6,20 @@ from itertools import combinations
 import numpy as np
 
 from analysis.volume import Array
+from models.clinical.facts import FACTS, Amount
 from models.cohort.cohort import Cohort
 from models.cohort.outcome import Fate
 from models.cohort.table import Table
 from models.feature_names import in_words
+from models.learning.recalibration import SLOPE_PRIOR_SD
 from models.performance import Performance, Predictions
 from models.predictors.logistic import Predictor
 from models.predictors.terms import Term
 from models.report.blocks import Grid
-from models.report.words import DEPLOYED, MODELS, interval, p_value, region, share
+from models.report.words import DEPLOYED, MODELS, interval, p_value, proportion, region
 from models.statistics.baseline import compare_numbers, compare_shares
 from models.statistics.roc import unpaired_p
+from models.tables.sheet import key
 
 DICE_CRITERION = 0.85
 
@@ -24,7 +27,8 @@ DICE_CRITERION = 0.85
 def flow(table: Table) -> Grid:
     left_out = ([f"Left out: {why}", str(n)] for why, n in table.left_out.items())
     rows = [["In the table", str(table.rows)], *left_out, ["Analysed", str(len(table.cohort))]]
-    return Grid("From rows to patients.", ("Rows", "Number"), rows)
+    earlier = " Studies that never reached the table are in its exclusions.csv." * bool(table.made_with)
+    return Grid(f"From rows to patients.{earlier}", ("Rows", "Number"), rows)
 
 
 def outcomes(cohorts: Mapping[str, Cohort]) -> Grid:
@@ -56,6 +60,8 @@ def baseline(caption: str, groups: Mapping[str, Cohort]) -> Grid:
                 False,
                 np.array([r.flags[flag] for r in records], float),
             )
+        for fact in (fact for fact in FACTS.values() if isinstance(fact, Amount)):
+            yield ", ".join(filter(None, (in_words(fact.name), fact.unit))), True, cohort.clinical(fact.name)
         yield "Slice thickness, mm", True, np.array([scan.slice_mm for scan in cohort.conditions], float)
         yield "Tube voltage, kVp", True, np.array([scan.kvp for scan in cohort.conditions], float)
 
@@ -88,6 +94,15 @@ def performance(caption: str, sets: Sequence[Predictions], models: Sequence[str]
             f"{p.patients} ({p.events})",
             interval(p.auc),
             f"{p.brier:.3f}",
+            f"{p.observed_risk * (1 - p.observed_risk):.3f}",
+        ]
+        for cells, p in found
+    ]
+    calibration = [
+        [
+            *cells,
+            f"{p.observed_risk:.1%}",
+            f"{p.predicted_risk:.1%}",
             interval(p.slope),
             interval(p.intercept),
             p_value(p.hosmer_lemeshow_p),
@@ -95,21 +110,29 @@ def performance(caption: str, sets: Sequence[Predictions], models: Sequence[str]
         for cells, p in found
     ]
     decisions = [
-        [*cells, *map(share, (p.sensitivity, p.specificity, p.accuracy))]
-        + [str(p.confusion[real][called]) for real, called in ((1, 1), (1, 0), (0, 1), (0, 0))]
+        [
+            *cells,
+            *map(proportion, (p.sensitivity, p.specificity, p.ppv, p.npv, p.accuracy)),
+            *(str(p.confusion[real][called]) for real, called in ((1, 1), (1, 0), (0, 1), (0, 0))),
+        ]
         for cells, p in found
         if p.confusion
     ]
-    counts = ("True positive", "False negative", "False positive", "True negative")
     return [
         Grid(
-            f"{caption} Intervals are 95%, by DeLong for the AUC. The ideal calibration slope is 1 and intercept 0.",
-            (*names, "Patients (events)", "AUC", "Brier", "Slope", "Intercept", "Hosmer-Lemeshow p"),
+            f"{caption} Intervals are 95%. Without a model, every patient would be given the observed risk.",
+            (*names, "Patients (events)", "AUC", "Brier", "Brier without a model"),
             accuracy,
         ),
         Grid(
-            "The same models at the threshold from their own training data, with the confusion matrix.",
-            (*names, "Sensitivity", "Specificity", "Accuracy", *counts),
+            "Their calibration. The ideal slope is 1, and the ideal intercept, with the slope held at 1, is 0.",
+            (*names, "Observed risk", "Mean predicted", "Slope", "Intercept", "Hosmer-Lemeshow p"),
+            calibration,
+        ),
+        Grid(
+            "At the threshold from their own training data, with Wilson's intervals. PPV and NPV are the predictive "
+            "values. The confusion matrix counts true and false (T, F) positives and negatives (P, N).",
+            (*names, "Sensitivity", "Specificity", "PPV", "NPV", "Accuracy", "TP", "FN", "FP", "TN"),
             decisions,
         ),
     ]
@@ -161,12 +184,10 @@ def by_subgroup(cohort: Cohort) -> dict[str, Array]:
     if np.isfinite(ages).any():
         middle = np.nanmedian(ages)
         groups |= {f"Under {middle:g} years": ages < middle, f"{middle:g} years or older": ages >= middle}
-    centres = sorted({record.centre.title() for record in records} - {""})
-    groups |= {
-        f"Centre {name}": np.array([r.centre.title() == name for r in records])
-        for name in centres
-        if centres[1:]
-    }
+    centres = {key(record.centre): record.centre.title() for record in records if record.centre}
+    if len(centres) > 1:
+        places = np.array([key(record.centre) for record in records])
+        groups |= {f"Centre {name}": places == place for place, name in sorted(centres.items())}
     return {name: among for name, among in groups.items() if not among.all()}
 
 
@@ -212,6 +233,25 @@ def coefficients(model: str, predictor: Predictor) -> Grid:
         ("Term", "Coefficient", mean, "Scale", "Lower limit", "Upper limit"),
         [["Intercept", _number(predictor.intercept), "", "", "", ""], *map(cells, _by_weight(predictor))],
     )
+
+
+def update(old: Mapping[str, Predictor], new: Mapping[str, Predictor]) -> Grid:
+    def size(predictor: Predictor) -> float:
+        return sum(abs(term.coefficient) for term in predictor.terms)
+
+    rows = []
+    for model, after in new.items():
+        before = old[model]
+        slope = size(after) / size(before) if size(before) else 1
+        thresholds = ("" if p.threshold is None else f"{p.threshold:.1%}" for p in (before, after))
+        rows.append(
+            [MODELS[model], f"{after.intercept - slope * before.intercept:z.3f}", f"{slope:.3f}", *thresholds]
+        )
+    caption = (
+        "New log-odds = intercept + slope × old log-odds. The slope has a normal prior of "
+        f"1 ± {SLOPE_PRIOR_SD}, so it lies nearer to 1 than that under Performance."
+    )
+    return Grid(caption, ("Model", "Intercept", "Slope", "Old threshold", "New threshold"), rows)
 
 
 def bins(predictor: Predictor) -> Grid:

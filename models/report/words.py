@@ -1,7 +1,7 @@
 """How the report writes numbers and names its models."""
 
 from analysis.regions.names import Region
-from models.statistics.estimate import Estimate
+from models.statistics.estimate import Estimate, Proportion
 
 MODELS = {
     "radiomics": "Radiomics",
@@ -30,6 +30,10 @@ def region(name: str) -> str:
 
 def p_value(p: float | None) -> str:
     return "" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def proportion(found: Proportion | None) -> str:
+    return f"{found.value:.0%} ({100 * found.low:.0f} to {100 * found.high:.0f})" if found else ""
 
 
 def share(value: float | None) -> str:

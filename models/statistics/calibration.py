@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import stats
-from scipy.special import logit
+from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import SplineTransformer
 from statsmodels.genmod.families import Binomial
 from statsmodels.genmod.generalized_linear_model import GLM
 
@@ -28,6 +31,20 @@ def calibration_slope(event: Array, probability: Array, weights: Array) -> Estim
 def calibration_intercept(event: Array, probability: Array, weights: Array) -> Estimate:
     """Ideally 0; more means that the risks are too low on average."""
     return _last_coefficient(event, np.ones((len(event), 1)), weights, log_odds(probability))
+
+
+def calibration_curve(event: Array, probability: Array, weights: Array) -> tuple[Array, Array]:
+    """Predicted and observed risk over the middle 95 % of patients, by logistic regression on a spline."""
+    score = log_odds(probability)
+    low, high = np.percentile(score, [2.5, 97.5])
+    if high - low < 1e-6:
+        return np.empty(0), np.empty(0)
+    spline = SplineTransformer(knots=np.linspace(low, high, 3)[:, None], degree=2, extrapolation="linear")
+    # The faint penalty only keeps the fit finite where a stretch of scores has no events.
+    curve = make_pipeline(spline, LogisticRegression(C=100, max_iter=1000))
+    curve.fit(score[:, None], event, logisticregression__sample_weight=weights)
+    grid = np.linspace(low, high, 50)
+    return expit(grid), curve.predict_proba(grid[:, None])[:, 1]
 
 
 def _last_coefficient(event: Array, design: Array, weights: Array, offset: Array | None) -> Estimate:

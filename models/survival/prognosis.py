@@ -62,6 +62,7 @@ class Prognoses:
     score: dict[str, Array]
     group: dict[str, Array]
     far: Array
+    cross_validated: bool = False
 
     @classmethod
     def of(
@@ -85,7 +86,9 @@ class Prognoses:
         models = [model for model in folds[0].score if all(model in fold.score for fold in folds)]
         score = {model: joined(sets, [fold.score[model] for fold in folds]) for model in models}
         group = {model: joined(sets, [fold.group[model] for fold in folds]) for model in models}
-        return cls(name, cohort, score, group, joined(sets, [fold.far for fold in folds]))
+        return cls(
+            name, cohort, score, group, joined(sets, [fold.far for fold in folds]), cross_validated=True
+        )
 
     def scored(self) -> dict[str, Scored]:
         """The models with enough deaths to be judged by, the paper's first."""
@@ -94,7 +97,7 @@ class Prognoses:
             rows, pairs = self._usable(model)
             if pairs:
                 scores = self.score[model][:, rows]
-                c_index = over_repeats(map(pairs.estimate, scores))
+                c_index = over_repeats(map(pairs.estimate, scores), cross_validated=self.cross_validated)
                 days, died = self.cohort.days[rows], self.cohort.event[rows]
                 found[model] = Scored(days, died, scores[0], self.group[model][0, rows], c_index)
         return found

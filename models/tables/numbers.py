@@ -37,9 +37,11 @@ class Numbers:
     @classmethod
     def among(cls, cells: Sequence[str], separator: str) -> "Numbers":
         """1,234 could mean two things, so the mark is taken from cells that can mean only one."""
+        if not separator:  # a workbook's true numbers all have points, whatever its typed text has
+            cells = [cell for cell in cells if "," in cell]
         marks = set()
         for mark in SPELLINGS:
-            if any(list(_readings(cell)) == [mark] for cell in cells if mark in cell):
+            if any(list(_readings(cell)) == [mark] for cell in cells if mark in cell or not separator):
                 marks.add(mark)
         if len(marks) == 1:
             return cls(marks.pop())

@@ -20,6 +20,11 @@ SEPARATORS = ",;\t|"
 DEEPEST_HEADER = 50
 LARGEST_BYTES = 2**30
 MOST_PROBLEMS_SHOWN = 40
+TOTALS = ("total", "totals", "grand_total", "sum")
+# Only those that say what is assumed anyway: "HE (y/n)", but not "HE (0 = yes, 1 = no)".
+LEGENDS = frozenset(
+    "y_n n_y yes_no no_yes true_false 0_1 1_0 m_f f_m 1_yes 1_yes_0_no 0_no_1_yes yes_1_no_0 no_0_yes_1".split()
+)
 # openpyxl passes on whatever its XML parser and its own checks raise.
 DAMAGE = (
     csv.Error,
@@ -35,7 +40,9 @@ DAMAGE = (
 
 
 def key(name: str) -> str:
-    """A column's name without the case, spaces and punctuation that people vary."""
+    """A column's name without the case, spaces, punctuation and legend that people vary."""
+    if (bracketed := re.fullmatch(r"(.+)[(\[]([^(\[]*)[)\]]\W*", name)) and key(bracketed[2]) in LEGENDS:
+        name = bracketed[1]
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
 
 
@@ -150,12 +157,18 @@ def _shown(value: object, number_format: str | None) -> str:
         value = int(value)
     if type(value) is int and number_format and set(number_format) == {"0"}:
         return str(value).zfill(len(number_format))
+    if isinstance(value, float) and re.fullmatch(r"-?\d+\.\d{3}", str(value)):
+        return f"{value}0"  # so that the point cannot pass for one that groups thousands
     return "" if value is None else str(value)
 
 
 def _tidy(cell: str) -> str:
     """On one line, and with full-width letters and digits as ordinary ones."""
     return " ".join(unicodedata.normalize("NFKC", cell).split())
+
+
+def _holds_rows(cell: str, separator: str, columns: int) -> bool:
+    return any(line.count(separator) >= columns - 1 for line in cell.splitlines()[1:])
 
 
 def _check_size(path: Path, size: int) -> None:
@@ -168,10 +181,12 @@ def _below_header(path: Path, table: list[list[str]], start: int, separator: str
     named = [index for index, name in enumerate(header) if name]
     rows, lines, problems = [], [], []
     for line, cells in enumerate(table[start + 1 :], start + 2):
+        if separator and any(_holds_rows(cell, separator, len(named)) for cell in cells if "\n" in cell):
+            problems.append(f"row {line} opens a quotation mark that takes in the rows below it; remove it")
         cells = [_tidy(cell) for cell in cells]
         if separator and any(cells[len(header) :]):
             problems.append(f"row {line} has {len(cells)} cells, but the header has {len(header)}")
-        elif any(cells) and cells != header:
+        elif any(cells) and cells != header and key(next(filter(None, cells))) not in TOTALS:
             cells += [""] * (len(header) - len(cells))
             rows.append([cells[index] for index in named])
             lines.append(line)

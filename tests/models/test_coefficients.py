@@ -58,6 +58,21 @@ def test_a_table_as_people_save_it(load, text):
     assert (predictor.intercept, predictor.terms) == (-1.5, TERMS)
 
 
+def test_a_workbooks_true_numbers_say_nothing_of_its_typed_ones(tmp_path):
+    def read(*numbers):
+        book = openpyxl.Workbook()
+        for row in (CLEAN.split()[0].split(","), ["intercept", None, None, 1], [TERMS[0].feature, *numbers]):
+            book.active.append(row)
+        book.save(tmp_path / "model.xlsx")
+        (term,) = import_model(tmp_path / "model.xlsx", None).radiomics.terms
+        return term.mean, term.scale, term.coefficient
+
+    assert read("3,5", 1.125, "1,250") == (3.5, 1.125, 1.25)
+    assert read("1,200,000", 1.125, "1,250") == (1200000, 1.125, 1250)
+    with pytest.raises(Declined, match=r"'1,250' could be 1250 or 1\.25"):
+        read(3.5, 1, "1,250")
+
+
 def test_a_workbook_whose_table_is_on_its_second_page(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Notes", "none"])

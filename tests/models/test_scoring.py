@@ -78,6 +78,24 @@ def test_withheld_with_the_reason(bundle, found, reason):
     assert reason in given
 
 
+@pytest.mark.parametrize(
+    ("region", "trained_drawn", "drawn", "scored"),
+    [
+        ("peripancreatic_region", False, False, True),
+        ("peripancreatic_region", False, True, False),
+        ("peripancreatic_region", True, False, False),
+        ("peripancreatic_region", True, True, True),
+        ("pancreas", False, True, True),
+    ],
+)
+def test_a_drawn_region_and_its_stand_in_do_not_pass_for_each_other(region, trained_drawn, drawn, scored):
+    term = Term(feature=f"{region}.original_firstorder_Mean", mean=0, scale=1, coefficient=1)
+    predictor = Predictor(intercept=0, terms=(term,))
+    bundle = model(recipe="pancreatitis", method=Method(drawn=trained_drawn), radiomics=predictor)
+    found = findings().model_copy(update={"stand_in": None if drawn else Region.PERIPANCREATIC_REGION})
+    assert score(bundle, found, {term.feature: 0}, "a test").probability == (0.5 if scored else None)
+
+
 def test_no_probability_without_a_confirmed_indication():
     risk = score(model(), findings(), FEATURES, None)
     assert risk.probability is None

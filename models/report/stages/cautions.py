@@ -31,6 +31,8 @@ def about_ratings(bundle: Bundle, table: Table, ratings: Ratings) -> list[str]:
 
 def about_training(trained: Trained) -> list[str]:
     said, ratings = [], trained.nested
+    if trained.external and (found := trained.external.headline()):
+        said += cautions.about_discrimination("In the external test, this model", ratings.scale.metric, found)
     if any(getattr(step, "fell_back_", False) for _, step in trained.final.pipeline.steps):
         said.append("No feature passed the selection, which fell back on those that follow the stage best.")
     if (

@@ -8,7 +8,7 @@ from models.learning.learners import Logistic
 from models.ordinal.ratings import Ratings
 from models.report.blocks import Picture
 from models.report.canvas import COLOURS, GREY, canvas
-from models.report.curves import THRESHOLDS, draw_calibration, draw_decisions
+from models.report.curves import CALIBRATION, THRESHOLDS, draw_calibration, draw_decisions
 from models.report.stages.tables import capital, model_name
 from models.statistics.benefit import net_benefit
 
@@ -84,6 +84,6 @@ def probability_curves(ratings: Ratings) -> list[Picture]:
             rivals
         )
         return [
-            calibration.picture(f"{which} Calibration in groups of rising probability, with 95% intervals."),
+            calibration.picture(f"{which} Calibration {CALIBRATION}."),
             decisions.picture(f"{which} Decision curves.{favour}"),
         ]

@@ -2,7 +2,7 @@
 
 from models.bundle import RADIOMICS, Bundle
 from models.cohort.cohort import Cohort
-from models.cohort.development import Development
+from models.cohort.development import Development, smaller_group
 from models.cohort.table import Table
 from models.ordinal.ratings import Ratings
 from models.ordinal.scale import Scale
@@ -37,7 +37,9 @@ def training_report(bundle: Bundle, data: Development, trained: Trained) -> Repo
         lead_words=f"Nested cross-validation of {_subject(bundle, nested)}. For research use.",
         warnings=cautions.about_ratings(bundle, data.table, nested) + cautions.about_training(trained),
         sections=[
-            Section("Data and methods", [*sections.source(bundle, data.table), sections.decisions(bundle)]),
+            Section(
+                "Data and methods", sections.development(bundle, data.table, smaller_group(nested.cohort))
+            ),
             Section("Participants", _participants(nested.scale, data.table, cohorts)),
             Section("Model development", _development(trained, data.table)),
             Section("Model specification", _specification(bundle)),
@@ -174,7 +176,7 @@ def _split(sets: list[Ratings]) -> Section:
 def _use(bundle: Bundle, ratings: Ratings) -> Blocks:
     return [
         sections.far_rule(bundle, "answer", ratings.far),
-        sections.TOO_NARROW,
+        *[sections.SHARED_TRAINING] * ratings.cross_validated,
         "Scanners, contrast timing and the mix of stages differ between hospitals, so validate before use elsewhere.",
         sections.FOR_THE_AUTHORS,
     ]

@@ -5,7 +5,6 @@ from itertools import combinations
 
 import numpy as np
 from sklearn.metrics import brier_score_loss, confusion_matrix
-from statsmodels.stats.proportion import proportion_confint
 
 from analysis.volume import Array
 from models.bundle import RADIOMICS
@@ -18,8 +17,9 @@ from models.predictors.staging import Stager
 from models.predictors.terms import Term
 from models.report.blocks import Grid
 from models.report.tables import by_subgroup
-from models.report.words import interval, p_value, share
-from models.statistics.calibration import RiskGroups, calibration_slope
+from models.report.words import interval, p_value, proportion, share
+from models.statistics.calibration import RiskGroups, calibration_intercept, calibration_slope
+from models.statistics.estimate import Proportion
 from models.statistics.ordinal import against_no_information, obuchowski_difference, spearman
 from models.statistics.roc import auc_difference
 
@@ -60,7 +60,7 @@ def discrimination(ratings: Ratings) -> Grid:
         areas = (interval(ratings.index(model, start)) for start in indices)
         rows.append([name, str(rated.sum()), *areas, f"{rho:z.2f}", p_value(p)])
     caption = (
-        f"{ratings.name}. Intervals are 95%, by DeLong. The Obuchowski index is the chance that two patients who "
+        f"{ratings.name}. Intervals are 95%. The Obuchowski index is the chance that two patients who "
         f"differ in {ratings.scale.recipe.outcome} are put in the right order."
     )
     if (repeats := len(ratings.far)) > 1:
@@ -90,8 +90,7 @@ def comparisons(ratings: Ratings) -> Grid:
 
 
 def _proportion(right: Array) -> str:
-    low, high = proportion_confint(right.sum(), len(right), method="wilson")
-    return f"{share(right.mean())} ({100 * low:.0f} to {100 * high:.0f})"
+    return proportion(Proportion.of(right))
 
 
 def at_cutoffs(ratings: Ratings) -> Grid:
@@ -140,9 +139,12 @@ def calibration(ratings: Ratings) -> Grid:
                 sample = event, chance, np.ones(len(event))
                 _, p = RiskGroups.of(*sample, 10).hosmer_lemeshow(fitted_here=ratings.apparent)
                 brier = f"{brier_score_loss(event, chance):.3f}"
-                rows.append([capital(words), name, brier, interval(calibration_slope(*sample)), p_value(p)])
-    caption = f"{ratings.name}. Calibration of the score as a probability; the ideal slope is 1."
-    return Grid(caption, ("Question", "Model", "Brier", "Slope", "Hosmer-Lemeshow p"), rows)
+                line = interval(calibration_slope(*sample)), interval(calibration_intercept(*sample))
+                rows.append([capital(words), name, brier, *line, p_value(p)])
+    caption = (
+        f"{ratings.name}. Calibration of the score as a probability; the ideal slope is 1 and intercept 0."
+    )
+    return Grid(caption, ("Question", "Model", "Brier", "Slope", "Intercept", "Hosmer-Lemeshow p"), rows)
 
 
 def subgroups(ratings: Ratings) -> Grid:

@@ -29,6 +29,11 @@ def about_training(trained: Trained) -> list[str]:
         np.isfinite(cohort.clinical(n)).any() for n in bundle.about.clinical
     ):
         cautions.append("Too few patients have the clinical data, so only the radiomics model was fitted.")
-    if trained.external and not trained.external.scored():
-        cautions.append("The external set has too few deaths to judge the model by.")
+    if trained.external:
+        scored = trained.external.scored()
+        cautions += ["The external set has too few deaths to judge the model by."] * (not scored)
+        for model, found in scored.items():
+            cautions += about_discrimination(
+                f"In the external test, the {model} model", "C-index", found.c_index
+            )
     return cautions

@@ -9,7 +9,7 @@ from models.predictors.survival import Forest
 from models.report import sections
 from models.report.blocks import Blocks, Grid, Page, Section
 from models.report.survival import cautions, figures, tables
-from models.report.tables import flow
+from models.report.tables import baseline, flow
 from models.report.words import in_full, interval, p_value
 from models.survival.prognosis import Prognoses
 from models.survival.training import Trained
@@ -30,8 +30,9 @@ def training_page(trained: Trained) -> Page:
         cohorts["External"] = trained.external.cohort
         external = [
             f"The deployed models on {data.external_name}, never trained on.",
-            tables.baseline("The development and external sets.", cohorts, bundle.about.clinical),
+            baseline("The development and external sets.", cohorts),
             *_judged(trained.external),
+            tables.against_quoted(bundle.all_of(Forest), trained.external.scored()),
             tables.between_sets(trained.quoted, trained.external),
         ]
     lead, lead_words = _lead(bundle, nested)
@@ -42,10 +43,9 @@ def training_page(trained: Trained) -> Page:
         warnings=cautions.about_performance(bundle, data.table, nested) + cautions.about_training(trained),
         sections=[
             Section(
-                "Data and methods",
-                [*sections.source(bundle, data.table), data.table.account, sections.decisions(bundle)],
+                "Data and methods", sections.development(bundle, data.table, int(nested.cohort.event.sum()))
             ),
-            Section("Participants", _participants(bundle, data.table, cohorts)),
+            Section("Participants", _participants(data.table, cohorts)),
             Section("Model development", _development(trained)),
             Section("Performance", _judged(nested)),
             Section("What the node will quote", [QUOTED, tables.groups(quoted.name, quoted.scored())]),
@@ -60,15 +60,16 @@ def evaluation_page(bundle: Bundle, table: Table, prognoses: Prognoses) -> Page:
     lead, lead_words = _lead(bundle, prognoses)
     cut_offs = {model: one.cut_offs for model, one in bundle.all_of(Forest).items()}
     densities = figures.score_densities([prognoses], {model: cut_offs[model] for model in prognoses.scored()})
+    calibration = tables.against_quoted(bundle.all_of(Forest), prognoses.scored())
     return Page(
         title=f"Validation of the model {bundle.name}",
         lead=lead,
         lead_words=f"A test on new patients of {lead_words} The model is unchanged from {bundle.source}.",
         warnings=cautions.about_performance(bundle, table, prognoses),
         sections=[
-            Section("Data and methods", [*sections.source(bundle, table), table.account]),
-            Section("Participants", _participants(bundle, table, {"Patients": table.cohort})),
-            Section("Performance", [*_judged(prognoses), densities]),
+            Section("Data and methods", sections.source(bundle, table)),
+            Section("Participants", _participants(table, {"Patients": table.cohort})),
+            Section("Performance", [*_judged(prognoses), calibration, densities]),
             Section("Use and limits", _limits(bundle, prognoses)),
         ],
     )
@@ -83,12 +84,12 @@ def _lead(bundle: Bundle, prognoses: Prognoses) -> tuple[str, str]:
     )
 
 
-def _participants(bundle: Bundle, table: Table, cohorts: Mapping[str, Cohort]) -> Blocks:
+def _participants(table: Table, cohorts: Mapping[str, Cohort]) -> Blocks:
     died = table.cohort.event
     blocks: Blocks = [flow(table), tables.follow_up(cohorts)]
     if not died.all():
         groups = {"Died": table.cohort.take(died), "Censored": table.cohort.take(~died)}
-        blocks.append(tables.baseline("Patients by outcome.", groups, bundle.about.clinical))
+        blocks.append(baseline("Patients by outcome.", groups))
     return blocks
 
 
@@ -136,7 +137,7 @@ def _split(trained: Trained) -> Blocks:
     sides = {"Training": training.cohort, "Test": test.cohort}
     return [
         f"As in the paper, a separate fit to a random 85% is tested on the other 15%. {sections.ONE_SPLIT}",
-        tables.baseline("The two sides of the split.", sides, trained.bundle.about.clinical),
+        baseline("The two sides of the split.", sides),
         tables.discrimination(trained.split),
         figures.score_densities(trained.split, {m: trained.split_cut_offs[m] for m in training.scored()}),
         *_by_group(training),
@@ -148,9 +149,9 @@ def _split(trained: Trained) -> Blocks:
 def _limits(bundle: Bundle, prognoses: Prognoses) -> Blocks:
     return [
         "The node uses the integrated model if that beats chance and all its clinical inputs are known, and "
-        "otherwise the radiomics model. It cannot activate a bundle whose radiomics model is no better than chance.",
+        "otherwise the radiomics model. It cannot activate a bundle whose radiomics model does not.",
         sections.far_rule(bundle, "risk group", prognoses.far),
-        sections.TOO_NARROW,
+        *[sections.SHARED_TRAINING] * prognoses.cross_validated,
         "Censoring at transplant assumes that those patients would have fared like the others. The model knows "
         "nothing of treatment: a group's survival is that under the care that these patients got.",
         sections.FOR_THE_AUTHORS,

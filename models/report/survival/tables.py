@@ -1,22 +1,17 @@
 """The report's tables."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from analysis.volume import Array
-from models.clinical.facts import FACTS, Amount
 from models.cohort.cohort import Cohort
 from models.cohort.follow_up import DAYS_PER
 from models.cohort.outcome import Fate
-from models.feature_names import in_words
-from models.predictors.survival import GROUPS, Alive
-from models.report import tables
+from models.predictors.survival import GROUPS, Alive, Forest
 from models.report.blocks import Grid
 from models.report.words import interval, p_value
-from models.statistics.baseline import compare_numbers
 from models.statistics.hazards import log_hazard_ratios, log_rank_p
 from models.statistics.kaplan_meier import Curve
 from models.survival.prognosis import AUC_YEARS, LEAST_FOLLOWED, SURVIVAL_YEARS, Prognoses, Scored
@@ -39,18 +34,6 @@ def follow_up(cohorts: Mapping[str, Cohort]) -> Grid:
     return Grid(
         "How follow-up ended. Its median is by the reverse Kaplan-Meier method.", ("", *cohorts), rows
     )
-
-
-def baseline(caption: str, groups: Mapping[str, Cohort], clinical: Sequence[str]) -> Grid:
-    """The usual table, with the laboratory values."""
-    grid, rows = tables.baseline(caption, groups), []
-    for fact in (fact for name in clinical if isinstance(fact := FACTS[name], Amount)):
-        first, second = (cohort.clinical(fact.name) for cohort in groups.values())
-        if not (unknown := np.isnan(np.r_[first, second])).all():
-            found = compare_numbers(first, second)
-            name = ", ".join(filter(None, (in_words(fact.name), fact.unit)))
-            rows.append([name, found.first, found.second, str(unknown.sum()), p_value(found.p), found.test])
-    return replace(grid, rows=[*grid.rows, *rows])
 
 
 def discrimination(sets: Sequence[Prognoses]) -> Grid:
@@ -88,6 +71,19 @@ def groups(name: str, models: Mapping[str, Scored]) -> Grid:
         ),
         rows,
     )
+
+
+def against_quoted(forests: Mapping[str, Forest], models: Mapping[str, Scored]) -> Grid:
+    rows = []
+    for model, scored in models.items():
+        for group, outlook in enumerate(forests[model].outlooks or ()):
+            found = {one.years: _share(one) for one in scored.outlook(group).alive}
+            rows += [
+                [model.capitalize(), GROUPS[group], one.time, _share(one), found.get(one.years, "not known")]
+                for one in outlook.alive
+            ]
+    caption = "Calibration: the survival that the node quotes for each group, and that of these patients."
+    return Grid(caption, ("Model", "Group", "After", "Quoted", "Observed"), rows)
 
 
 def hazards(name: str, models: Mapping[str, Scored]) -> Grid:

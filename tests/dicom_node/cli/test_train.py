@@ -11,6 +11,11 @@ from analysis.protocol import UNENHANCED_ABDOMEN
 from dicom_node.cli.main import main
 from models.bundle import Bundle
 from models.cohort.export import MadeWith
+from models.evaluation import new_patients
+from models.learning import nested
+from models.learning.fitting import Fitted
+from models.performance import Predictions
+from models.statistics.estimate import Proportion
 from tests.support.cohorts import simulate, simulated_table, table_of
 from tests.support.node import write_config
 
@@ -40,6 +45,7 @@ def model(tmp_path_factory):
     clinical |= {
         "centre": ["<b>North"] * 100 + ["South"] * 100 + ["East"] * 60,
         "age": random.integers(30, 80, 260),
+        "patient_key": [f"k1-{row}" for row in range(260)],
     }
     table = ours(folder / "features.csv", 260, flags=True, **clinical)
     with pytest.raises(SystemExit, match="0"):
@@ -77,6 +83,29 @@ def test_evaluate_leaves_out_what_the_model_has_seen(cli, model, tmp_path):
     assert (status, "lacks" in printed) == (3, True)
 
 
+def test_another_scan_of_a_training_patient_is_left_out_or_else_said_to_be_possible(model, tmp_path):
+    def new(secret):
+        keys = [f"{secret}-{row}" for row in range(195, 215)]
+        return new_patients(Bundle.open(model), table_of(ours(tmp_path / "t.csv", 20, 1, patient_key=keys)))
+
+    assert [(len(table.cohort), table.may_overlap) for table in map(new, ("k1", "k2"))] == [
+        (15, False),
+        (20, True),
+    ]
+
+
+def test_a_cross_validated_auc_has_twice_the_variance_and_sensitivity_has_wilsons_interval(model):
+    table = table_of(model / "features.csv")
+    plain = Predictions.of("", table.cohort, Bundle.open(model).logistic, None)
+    everyone = np.ones(len(table.cohort), bool)
+    folds = nested.pool(
+        table.cohort, [(0, everyone)], [Fitted(Bundle.open(model).logistic, None, None, None)]
+    )
+    assert folds.headline().auc.variance == pytest.approx(2 * plain.headline().auc.variance)
+    found = Proportion.of(np.arange(10) < 5, np.full(10, 3.0))
+    assert (found.value, found.low, found.high) == pytest.approx((0.5, 0.2366, 0.7634), abs=1e-4)
+
+
 def test_recalibrating_mends_the_rate_and_keeps_the_order_and_the_bands(cli, model, tmp_path):
     def sicker(name, seed):  # a hospital where a third of the others get the outcome too
         event = simulate(5000, 24, seed)[2] | (np.arange(5000) % 3 == 0)
@@ -85,6 +114,9 @@ def test_recalibrating_mends_the_rate_and_keeps_the_order_and_the_bands(cli, mod
     status, printed = cli("model", "recalibrate", model, sicker("local.csv", 1), "--out", tmp_path / "v2")
     assert (status, "too low on average" in printed) == (0, True)
     old, new, later = Bundle.open(model), Bundle.open(tmp_path / "v2"), sicker("later.csv", 2)
+    slope = new.radiomics.terms[0].coefficient / old.radiomics.terms[0].coefficient
+    assert f">{slope:.3f}<" in (tmp_path / "v2/report.html").read_text().split("Model updating")[-1]
+    assert new.seen.patients == old.seen.patients != ()
     cli("model", "evaluate", tmp_path / "v2", later, "--out", tmp_path)
     found = metrics(tmp_path)["models"]["radiomics"]
     assert (
@@ -107,7 +139,7 @@ def test_a_model_no_better_than_chance_says_so_and_is_refused(cli, tmp_path):
     status, printed = cli(
         "train", "he", ours(tmp_path / "t.csv", 100, strength=0), "--out", tmp_path, "--folds", 3
     )
-    assert (status, "no better than chance" in printed) == (0, True)
+    assert (status, "not shown to be better than chance" in printed) == (0, True)
     assert set(metrics(tmp_path)["nested"]) == {"radiomics", "paper", "penalised"}
     status, printed = cli("model", "activate", tmp_path, "--config", write_config(tmp_path))
     assert (status, "not shown to be better than chance" in printed) == (3, True)

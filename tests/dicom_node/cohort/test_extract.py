@@ -18,6 +18,8 @@ from analysis.protocol import UNENHANCED_ABDOMEN
 from analysis.regions.derive import derive_regions
 from analysis.regions.perturb import perturbed
 from dicom_node.cli.main import main
+from dicom_node.cohort.keys import own_secret, patient_key
+from dicom_node.cohort.study import Extracted
 from dicom_node.demo import WEIGHTS
 from dicom_node.demo.pacs import free_port
 from dicom_node.executors.local import LocalExecutor
@@ -77,6 +79,15 @@ def test_each_study_is_in_the_table_or_excluded_with_its_reason(cohort):
     assert table.cohort.conditions[0].slice_mm == 5
     sheet = (cohort / "out/masks.html").read_text()
     assert (sheet.count("<img"), "&lt;1&gt;" in sheet) == (3, True)
+
+
+def test_a_patients_key_follows_the_patient_and_the_secret_but_not_the_scan(cohort):
+    cached = (Extracted.read(path).measured for path in cohort.glob("out/cache/*.json"))
+    found = next(one for one in cached if one and one.patient_id == "P1")
+    (key,) = table_of(cohort / "out/features.csv").cohort.keys
+    assert key == patient_key(own_secret(), found.model_copy(update={"study_uid": "1.2.3", "accession": "B"}))
+    others = [found.model_copy(update=change) for change in ({"patient_id": "P2"}, {"born": "19000101"})]
+    assert key not in [patient_key(b"other", found), *(patient_key(own_secret(), one) for one in others)]
 
 
 def test_the_table_holds_exactly_what_the_node_measures(cohort, networks, tmp_path):

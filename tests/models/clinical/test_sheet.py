@@ -67,6 +67,7 @@ def test_a_workbook(tmp_path):
         ("ID,MRN,date,inr\n1,77,2026-03-04,2", "ID or MRN could be patient_id"),
         ("id,date,Ascites (Child-Pugh points),HE (at 2 years)\n1,2026-03-04,1,1", "no value that"),
         ("id,date,name,value,unit,specimen\n1,2026-03-04,albumin,9,g/L,ascitic fluid", "no value that"),
+        ("id,date,Ascites (0 = yes; 1 = no)\n1,2026-03-04,1", "no value that"),
         ("id,date,name,value,status\n1,2026-03-04,inr,2,doubtful", "not final, preliminary or"),
         ("id,date,time,inr\n1,2026-03-04,08:00-09:00,2", "not a time of day"),
         ("id,date,bilirubin (umol/L)\n1,2026-03-04,12 15", "'15' is unknown"),

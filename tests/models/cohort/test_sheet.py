@@ -47,6 +47,10 @@ def test_ids_keep_their_zeros_and_a_blank_is_unknown(read):
         CLEAN.replace("yes", "1.0").replace(",no", ",0").replace("South,\n", "South,n/a\n"),
         "HE cohort; 2026\n\n"
         + CLEAN.replace(",", ";").replace("3.5", "3,5").replace("\n00125", "\n;;;;;;\n00125"),
+        CLEAN.replace(",he,", ",HE (1 = yes; 0 = no),")
+        .replace("ascites", "Ascites (y/n)")
+        .replace(",no", ",neg"),
+        CLEAN.replace("007", "007.0") + "Total,,1,43.5,,,1",
         CLEAN.replace("death", "Died").replace("lost", "Lost to follow-up"),
         CLEAN.replace(
             CLEAN.split()[0],
@@ -130,6 +134,8 @@ def test_the_target_is_he_first_and_within_two_years(read, cells, fate):
         ("accession,he,follow_up_months,ended\nA,yes,30,death", "past the horizon; give the time to HE"),
         ("accession,he,follow_up_months\nA,no,5", "follow-up was short"),
         ("accession,he,follow_up_months,ended\nA,,,HE", "length of follow-up is needed"),
+        ("accession,HE (0 = yes; 1 = no)\nA,1", "name the outcome's with --outcome"),
+        ('accession,he,note\nA,1,"see above\nB,0,\nC,0,', "row 2 opens a quotation mark"),
         ("accession,he,outcome\nA,1,0", "could be outcome or he"),
         ("accession,event,time\nA,1,5", "time does not say its unit"),
     ],

@@ -22,6 +22,14 @@ def test_a_patient_counts_once_by_the_earliest_scan(tmp_path):
     assert table.left_out == {"outcome unknown": 1, "a patient's further scan": 1}
 
 
+def test_dates_in_any_spelling_choose_the_scan_and_a_row_number_is_no_patient(tmp_path):
+    columns = {"ID": [1, 2], "MRN": [7, 7], "he": [0, 1], "f": [1, 2]}
+    table = table_of(write_csv(tmp_path / "t.csv", columns | {"study_date": ["01/03/2026", "25/01/2026"]}))
+    assert [(one.record.patient_id, one.study_date) for one in table.cohort.patients] == [("7", "20260125")]
+    with pytest.raises(Declined, match="row 2, column study_date: '01/03/2026' could be"):
+        table_of(write_csv(tmp_path / "t.csv", columns | {"study_date": ["01/03/2026", ""]}))
+
+
 def test_copied_rows_count_once_even_without_ids(tmp_path):
     header, *rows = simulated_table(tmp_path / "t.csv", 20, 12).read_text().splitlines()
     (tmp_path / "t.csv").write_text("\n".join(line.split(",", 1)[1] for line in [header, *rows, *rows]))
@@ -57,7 +65,7 @@ def test_text_that_a_spreadsheet_would_run_stays_text_and_reads_back(tmp_path):
 def test_the_external_set_shares_no_patient_and_must_be_made_alike(tmp_path):
     table = table_of(
         simulated_table(
-            tmp_path / "a.csv", 30, 12, centre=["N"] * 20 + ["S"] * 10, made_with=[made("a")] * 30
+            tmp_path / "a.csv", 30, 12, centre=["N"] * 20 + ["S"] * 9 + ["s."], made_with=[made("a")] * 30
         )
     )
     data = by_centre(table, ["s"])
@@ -67,6 +75,11 @@ def test_the_external_set_shares_no_patient_and_must_be_made_alike(tmp_path):
         simulated_table(tmp_path / "b.csv", 5, 12, 1, patient_id=ids, made_with=[made("a")] * 5)
     )
     assert by_table(table, same_patient).table.left_out == {"also in the external table": 1}
+    first, second = (
+        table_of(simulated_table(tmp_path / "k.csv", 2, 12, seed, patient_key=["k1-a", f"k1-{seed}"]))
+        for seed in (1, 2)
+    )
+    assert by_table(first, second).table.cohort.keys == {"k1-1"}
     with pytest.raises(Declined, match="weights is b, not a"):
         by_table(table, table_of(simulated_table(tmp_path / "c.csv", 5, 12, 1, made_with=[made("b")] * 5)))
 

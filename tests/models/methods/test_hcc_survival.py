@@ -155,7 +155,7 @@ def test_shuffled_outcomes_give_chance(tmp_path):
     assert np.mean([one.bundle.radiomics.validation.auc for one in trained]) == pytest.approx(0.5, abs=0.035)
     assert all(one.split[0].headline()[1].c_index.value > 0.7 for one in trained)
     assert (
-        "no better than chance"
+        "not shown to be better than chance"
         in about_performance(trained[0].bundle, trained[0].data.table, trained[0].nested)[0]
     )
 

@@ -148,7 +148,7 @@ def test_the_smallest_cohort_with_a_tiny_external_set_gets_a_report_that_warns(t
     small = table(tmp_path, 25, shuffled=True, clinical=True)
     report = train(Development(small, table(tmp_path, 3, seed=1).cohort, "three patients"))
     assert report.metrics["external"] == {}
-    assert "no better than chance" in report.page.warnings[0]
+    assert "not shown to be better than chance" in report.page.warnings[0]
     assert any("Too few patients" in warning for warning in report.page.warnings)
 
 
