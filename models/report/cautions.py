@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from analysis.volume import Array
-from models.bundle import Bundle
+from models.bundle import INTEGRATED, RADIOMICS, Bundle
 from models.cohort.table import Table
 from models.performance import Performance, Predictions
 from models.report.tables import DICE_CRITERION
@@ -24,7 +24,7 @@ def about_performance(
     return [
         *about_discrimination("This model", "AUC", found.auc),
         *about_events(found.events, found.patients, "the AUC and above all the calibration"),
-        *about_calibration(found),
+        *about_calibration(predictions, "The"),
         *about_material(bundle, table, predictions.far),
     ]
 
@@ -48,17 +48,18 @@ def about_events(events: int, patients: int, imprecise: str) -> list[str]:
     ]
 
 
-def about_calibration(found: Performance, opening: str = "The") -> list[str]:
+def about_calibration(predictions: Predictions, opening: str) -> list[str]:
+    """Of both models that the node scores with."""
     cautions = []
-    if found.auc.low > 0.5 and (slope := found.slope) and not slope.low <= 1 <= slope.high:
-        cautions.append(
-            f"{opening} probabilities are too {'extreme' if slope.value < 1 else 'timid'} (slope {slope.value:.2f})."
-        )
-    if not found.intercept.low <= 0 <= found.intercept.high:
-        direction = "low" if found.intercept.value > 0 else "high"
-        cautions.append(
-            f"{opening} probabilities are too {direction} on average; recalibrating corrects that."
-        )
+    for model in (model for model in (RADIOMICS, INTEGRATED) if model in predictions.probability):
+        if not (found := predictions.performance(model)):
+            continue
+        too = f"{opening} {model} model's probabilities are too"
+        if found.auc.low > 0.5 and (slope := found.slope) and not slope.low <= 1 <= slope.high:
+            cautions.append(f"{too} {'extreme' if slope.value < 1 else 'timid'} (slope {slope.value:.2f}).")
+        if not found.intercept.low <= 0 <= found.intercept.high:
+            direction = "low" if found.intercept.value > 0 else "high"
+            cautions.append(f"{too} {direction} on average; recalibrating corrects that.")
     return cautions
 
 
@@ -92,9 +93,9 @@ def about_material(bundle: Bundle, table: Table, far: Array) -> list[str]:
 
 def about_training(trained: Validated[Any], found: Performance) -> list[str]:
     cautions = []
-    if trained.external and (outside := trained.external.performance("radiomics")):
+    if trained.external and (outside := trained.external.performance(RADIOMICS)):
         cautions += about_discrimination("In the external test, this model", "AUC", outside.auc)
-        cautions += about_calibration(outside, "In the external test, the")
+        cautions += about_calibration(trained.external, "In the external test, the")
     terms = len(trained.bundle.radiomics.terms)
     if terms > 1 and found.events < EVENTS_PER_TERM * terms:
         cautions.append(

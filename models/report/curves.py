@@ -33,7 +33,11 @@ def curves(predictions: Predictions) -> list[Picture]:
         for draw, axes in zip((_roc, draw_calibration, draw_decisions), page.axes, strict=True):
             draw(axes, samples)
         caption = f"ROC curves; calibration {CALIBRATION}; decision curves."
-        return [page.picture(f"{predictions.name} (n = {rows.sum()}). {caption}")]
+        return [
+            page.picture(
+                f"{predictions.name} ({rows.sum()} patients whom all these models scored). {caption}"
+            )
+        ]
 
 
 def _roc(axes: Any, samples: Samples) -> None:

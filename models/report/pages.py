@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from models.bundle import Bundle
+from models.bundle import RADIOMICS, Bundle
 from models.cohort.cohort import Cohort
-from models.cohort.development import smaller_group
 from models.cohort.table import Table
 from models.evaluation import Evaluated
 from models.performance import Predictions
@@ -47,7 +46,7 @@ def training_page(trained: Validated[Any], account: Account | None = None) -> Pa
             *_judged(trained.external),
         ]
     by_split: Blocks = [
-        f"{trained.design.split.words} {sections.ONE_SPLIT}",
+        f"{trained.design.split.words} {sections.ONE_SPLIT} Nothing in this section is from the deployed models.",
         tables.baseline(
             "The two sides of the split.", {"Training": split[0].cohort, "Test": split[1].cohort}
         ),
@@ -61,18 +60,19 @@ def training_page(trained: Validated[Any], account: Account | None = None) -> Pa
         title=f"Development of the model {bundle.name}",
         lead=f"AUC {in_full(found.auc)}",
         lead_words=f"Nested cross-validation of the radiomics model for {_purpose(bundle)}: {found.patients} "
-        f"patients with a known outcome, {found.events} events. For research use.",
+        f"patients with a known outcome, {found.events} events.{_outside(trained)} For research use.",
         warnings=cautions.about_performance(bundle, data.table, nested, found)
         + cautions.about_training(trained, found)
         + list(account.warnings),
         sections=[
-            Section(
-                "Data and methods", sections.development(bundle, data.table, smaller_group(nested.cohort))
-            ),
+            Section("Data and methods", sections.development(bundle, data.table)),
             Section("Participants", [tables.flow(data.table), tables.outcomes(cohorts), *participants]),
             Section("Model development", [*account.development, _outlines(data.table)]),
             Section("Model specification", [*_specification(bundle, nested.cohort), *account.specification]),
-            Section("Performance", [*_judged(nested, list(MODELS)), tables.subgroups(nested)]),
+            Section(
+                "Performance",
+                [_optimism(bundle, nested), *_judged(nested, list(MODELS)), tables.subgroups(nested)],
+            ),
             Section("External test", external),
             Section(account.split_title, by_split),
             Section("Use and limits", _limits(bundle, nested)),
@@ -131,6 +131,19 @@ def with_update(page: Page, old: Bundle, new: Bundle) -> Page:
 
 def _purpose(bundle: Bundle) -> str:
     return " ".join(filter(None, (bundle.about.outcome, bundle.about.horizon, "in", bundle.population)))
+
+
+def _outside(trained: Validated[Any]) -> str:
+    found = trained.external and trained.external.performance(RADIOMICS)
+    return f" In the external test its AUC is {in_full(found.auc)}." if found else ""
+
+
+def _optimism(bundle: Bundle, nested: Predictions) -> str:
+    apparent = Predictions.of("", nested.cohort, bundle.logistic, None).headline().auc.value
+    return (
+        f"On its own patients the deployed radiomics model has an apparent AUC of {apparent:.2f}, so its optimism "
+        f"is about {apparent - nested.headline().auc.value:z.2f}. The figures below are from held-out patients."
+    )
 
 
 def _by_outcome(bundle: Bundle, cohort: Cohort) -> Grid:

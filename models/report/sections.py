@@ -10,7 +10,9 @@ from analysis.volume import Array
 from models import domain
 from models.bundle import Bundle
 from models.cohort.cohort import Cohort
+from models.cohort.development import smaller_group
 from models.cohort.table import Table
+from models.recipes.recipe import Target
 from models.report.blocks import Blocks, Grid
 
 NO_EXTERNAL = "There is no external test set. When you have one, use the command hepanode model evaluate."
@@ -41,12 +43,15 @@ STEPS = {
 }
 
 
-def development(bundle: Bundle, table: Table, events: int) -> Blocks:
-    """`events` counts those that limit what can be learned: the rarer outcome, or the deaths."""
-    candidates, terms = len(table.cohort.names), len(bundle.radiomics.terms)
-    size = f"The sample size is what the table held, and its limiting number of events is {events}"
+def development(bundle: Bundle, table: Table) -> Blocks:
+    cohort, terms = table.cohort, len(bundle.radiomics.terms)
+    survival = bundle.about.target is Target.SURVIVAL
+    events = int(cohort.event.sum()) if survival else smaller_group(cohort)
+    kind = "deaths" if survival else "patients of the rarer outcome"
+    size = f"The sample is what the table held, with {events} {kind}"
     if terms and bundle.features:  # a network learns from the slices instead
-        size += f": {events / candidates:.3f} for each candidate feature, and {events / terms:.1f} for each one kept"
+        size += f": {events / len(cohort.names):.3f} for each candidate feature"
+        size += f", and {events / terms:.1f} for each one kept"
     decisions = Grid(
         "Each decision, as stored in the model.", ("Step", "What was done"), list(bundle.choices.items())
     )
@@ -95,6 +100,10 @@ def source(bundle: Bundle, table: Table) -> Blocks:
             "The table gives no follow-up times, so every patient counts as followed to the horizon."
         )
     return blocks
+
+
+def intervals(cross_validated: bool) -> str:
+    return f"Intervals are 95%, from DeLong's variance{', doubled for cross-validation' * cross_validated}."
 
 
 def far_rule(bundle: Bundle, answer: str, far: Array) -> str:

@@ -16,6 +16,7 @@ from models.performance import Performance, Predictions
 from models.predictors.logistic import Predictor
 from models.predictors.terms import Term
 from models.report.blocks import Grid
+from models.report.sections import intervals
 from models.report.words import DEPLOYED, MODELS, interval, p_value, proportion, region
 from models.statistics.baseline import compare_numbers, compare_shares
 from models.statistics.roc import unpaired_p
@@ -120,7 +121,8 @@ def performance(caption: str, sets: Sequence[Predictions], models: Sequence[str]
     ]
     return [
         Grid(
-            f"{caption} Intervals are 95%. Without a model, every patient would be given the observed risk.",
+            f"{caption} {intervals(sets[0].cross_validated)} "
+            "Without a model, every patient would be given the observed risk.",
             (*names, "Patients (events)", "AUC", "Brier", "Brier without a model"),
             accuracy,
         ),

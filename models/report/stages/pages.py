@@ -2,7 +2,7 @@
 
 from models.bundle import RADIOMICS, Bundle
 from models.cohort.cohort import Cohort
-from models.cohort.development import Development, smaller_group
+from models.cohort.development import Development
 from models.cohort.table import Table
 from models.ordinal.ratings import Ratings
 from models.ordinal.scale import Scale
@@ -37,9 +37,7 @@ def training_report(bundle: Bundle, data: Development, trained: Trained) -> Repo
         lead_words=f"Nested cross-validation of {_subject(bundle, nested)}. For research use.",
         warnings=cautions.about_ratings(bundle, data.table, nested) + cautions.about_training(trained),
         sections=[
-            Section(
-                "Data and methods", sections.development(bundle, data.table, smaller_group(nested.cohort))
-            ),
+            Section("Data and methods", sections.development(bundle, data.table)),
             Section("Participants", _participants(nested.scale, data.table, cohorts)),
             Section("Model development", _development(trained, data.table)),
             Section("Model specification", _specification(bundle)),

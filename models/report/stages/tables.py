@@ -16,6 +16,7 @@ from models.predictors.factors import FACTORS
 from models.predictors.staging import Stager
 from models.predictors.terms import Term
 from models.report.blocks import Grid
+from models.report.sections import intervals
 from models.report.tables import by_subgroup
 from models.report.words import interval, p_value, proportion, share
 from models.statistics.calibration import RiskGroups, calibration_intercept, calibration_slope
@@ -60,8 +61,8 @@ def discrimination(ratings: Ratings) -> Grid:
         areas = (interval(ratings.index(model, start)) for start in indices)
         rows.append([name, str(rated.sum()), *areas, f"{rho:z.2f}", p_value(p)])
     caption = (
-        f"{ratings.name}. Intervals are 95%. The Obuchowski index is the chance that two patients who "
-        f"differ in {ratings.scale.recipe.outcome} are put in the right order."
+        f"{ratings.name}. {intervals(ratings.cross_validated)} The Obuchowski index is the chance that "
+        f"two patients who differ in {ratings.scale.recipe.outcome} are put in the right order."
     )
     if (repeats := len(ratings.far)) > 1:
         caption += f" It and the AUCs are means of {repeats} repeats; all else is from the first."

@@ -42,9 +42,7 @@ def training_page(trained: Trained) -> Page:
         lead_words=f"Nested cross-validation of {lead_words}",
         warnings=cautions.about_performance(bundle, data.table, nested) + cautions.about_training(trained),
         sections=[
-            Section(
-                "Data and methods", sections.development(bundle, data.table, int(nested.cohort.event.sum()))
-            ),
+            Section("Data and methods", sections.development(bundle, data.table)),
             Section("Participants", _participants(data.table, cohorts)),
             Section("Model development", _development(trained)),
             Section("Performance", _judged(nested)),
