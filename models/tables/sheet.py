@@ -20,7 +20,7 @@ SEPARATORS = ",;\t|"
 DEEPEST_HEADER = 50
 LARGEST_BYTES = 2**30
 MOST_PROBLEMS_SHOWN = 40
-TOTALS = ("total", "totals", "grand_total", "sum")
+TOTALS = ("total", "totals", "grand_total")
 # Only those that say what is assumed anyway: "HE (y/n)", but not "HE (0 = yes, 1 = no)".
 LEGENDS = frozenset(
     "y_n n_y yes_no no_yes true_false 0_1 1_0 m_f f_m 1_yes 1_yes_0_no 0_no_1_yes yes_1_no_0 no_0_yes_1".split()
