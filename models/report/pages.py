@@ -1,10 +1,10 @@
 """The reports of `train` and `model evaluate`, in the order of the TRIPOD+AI checklist."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from models.bundle import Bundle
+from models.bundle import RADIOMICS, Bundle
 from models.cohort.cohort import Cohort
 from models.cohort.table import Table
 from models.evaluation import Evaluated
@@ -15,6 +15,11 @@ from models.report.curves import curves, violins
 from models.report.explanations import by_region, importance, shap
 from models.report.words import MODELS, in_full, region
 from models.validation import Validated
+
+CENSORING = (
+    "The censoring weights assume that patients who were lost would have fared like those still followed, "
+    "and the intervals take the weights as known."
+)
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ def training_page(trained: Validated[Any], account: Account | None = None) -> Pa
             *_judged(trained.external),
         ]
     by_split: Blocks = [
-        f"{trained.design.split.words} {sections.ONE_SPLIT}",
+        f"{trained.design.split.words} {sections.ONE_SPLIT} Nothing in this section is from the deployed models.",
         tables.baseline(
             "The two sides of the split.", {"Training": split[0].cohort, "Test": split[1].cohort}
         ),
@@ -55,16 +60,19 @@ def training_page(trained: Validated[Any], account: Account | None = None) -> Pa
         title=f"Development of the model {bundle.name}",
         lead=f"AUC {in_full(found.auc)}",
         lead_words=f"Nested cross-validation of the radiomics model for {_purpose(bundle)}: {found.patients} "
-        f"patients with a known outcome, {found.events} events. For research use.",
+        f"patients with a known outcome, {found.events} events.{_outside(trained)} For research use.",
         warnings=cautions.about_performance(bundle, data.table, nested, found)
         + cautions.about_training(trained, found)
         + list(account.warnings),
         sections=[
-            Section("Data and methods", [*sections.source(bundle, data.table), sections.decisions(bundle)]),
+            Section("Data and methods", sections.development(bundle, data.table)),
             Section("Participants", [tables.flow(data.table), tables.outcomes(cohorts), *participants]),
             Section("Model development", [*account.development, _outlines(data.table)]),
             Section("Model specification", [*_specification(bundle, nested.cohort), *account.specification]),
-            Section("Performance", [*_judged(nested, list(MODELS)), tables.subgroups(nested)]),
+            Section(
+                "Performance",
+                [_optimism(bundle, nested), *_judged(nested, list(MODELS)), tables.subgroups(nested)],
+            ),
             Section("External test", external),
             Section(account.split_title, by_split),
             Section("Use and limits", _limits(bundle, nested)),
@@ -99,8 +107,43 @@ def evaluation_page(evaluated: Evaluated, specification: Sequence[Grid | Picture
     )
 
 
+def with_update(page: Page, old: Bundle, new: Bundle) -> Page:
+    """The validation of `old`, and what recalibrating made of it."""
+    blocks: Blocks = [
+        f"The new model {new.name} was fitted to these patients, so only further ones can show its calibration. "
+        f"All other sections are about {old.name}.",
+        tables.update(old.logistic, new.logistic),
+        *(tables.coefficients(name, predictor) for name, predictor in new.logistic.items()),
+    ]
+    dropped = [
+        f"{new.name} has no {name} model: too few of these patients have all clinical flags to recalibrate it."
+        for name in old.logistic
+        if name not in new.logistic
+    ]
+    return replace(
+        page,
+        title=f"Recalibration of the model {old.name} to {new.name}",
+        lead_words=f"Before recalibration. {page.lead_words}",
+        warnings=[*page.warnings, *dropped],
+        sections=[*page.sections[:-1], Section("Model updating", blocks), page.sections[-1]],
+    )
+
+
 def _purpose(bundle: Bundle) -> str:
     return " ".join(filter(None, (bundle.about.outcome, bundle.about.horizon, "in", bundle.population)))
+
+
+def _outside(trained: Validated[Any]) -> str:
+    found = trained.external and trained.external.performance(RADIOMICS)
+    return f" In the external test its AUC is {in_full(found.auc)}." if found else ""
+
+
+def _optimism(bundle: Bundle, nested: Predictions) -> str:
+    apparent = Predictions.of("", nested.cohort, bundle.logistic, None).headline().auc.value
+    return (
+        f"On its own patients the deployed radiomics model has an apparent AUC of {apparent:.2f}, so its optimism "
+        f"is about {apparent - nested.headline().auc.value:z.2f}. The figures below are from held-out patients."
+    )
 
 
 def _by_outcome(bundle: Bundle, cohort: Cohort) -> Grid:
@@ -140,10 +183,11 @@ def _judged(predictions: Predictions, models: list[str] | None = None) -> Blocks
 
 
 def _limits(bundle: Bundle, predictions: Predictions) -> Blocks:
-    weights = "They also take the censoring weights as known. " if bundle.about.horizon_days else ""
     return [
         sections.far_rule(bundle, "probability", predictions.far),
-        f"{sections.TOO_NARROW} {weights}The interval that the node gives with a probability is that of the "
+        *[sections.SHARED_TRAINING] * predictions.cross_validated,
+        *[CENSORING] * bool(predictions.cohort.censored.any()),
+        "The interval that the node gives with a probability is that of the "
         "calibration line, and leaves out the uncertainty of which features were chosen.",
         "The rate of events differs between hospitals, so validate and recalibrate before use elsewhere.",
         sections.FOR_THE_AUTHORS,

@@ -37,7 +37,7 @@ def training_report(bundle: Bundle, data: Development, trained: Trained) -> Repo
         lead_words=f"Nested cross-validation of {_subject(bundle, nested)}. For research use.",
         warnings=cautions.about_ratings(bundle, data.table, nested) + cautions.about_training(trained),
         sections=[
-            Section("Data and methods", [*sections.source(bundle, data.table), sections.decisions(bundle)]),
+            Section("Data and methods", sections.development(bundle, data.table)),
             Section("Participants", _participants(nested.scale, data.table, cohorts)),
             Section("Model development", _development(trained, data.table)),
             Section("Model specification", _specification(bundle)),
@@ -174,7 +174,7 @@ def _split(sets: list[Ratings]) -> Section:
 def _use(bundle: Bundle, ratings: Ratings) -> Blocks:
     return [
         sections.far_rule(bundle, "answer", ratings.far),
-        sections.TOO_NARROW,
+        *[sections.SHARED_TRAINING] * ratings.cross_validated,
         "Scanners, contrast timing and the mix of stages differ between hospitals, so validate before use elsewhere.",
         sections.FOR_THE_AUTHORS,
     ]
