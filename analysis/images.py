@@ -59,7 +59,7 @@ def write_labels(labels: Volume, origin: Origin, path: Path) -> None:
     try:
         sitk.WriteImage(image, path, useCompression=True)
     except RuntimeError as error:
-        raise SetupError(f"Cannot write {path}; end its name in .nii.gz, .nii, .nrrd or .mha") from error
+        raise SetupError(f"Cannot write {path}; check that its folder is writable and has room") from error
 
 
 def origin_note(origin: Origin) -> str:

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -42,12 +43,10 @@ class NetworkOutliner:
     def for_(self, modality: Modality) -> "NetworkOutliner":
         if modality is Modality.CT:
             return self
-        try:
-            if self.mr_engine is None:
-                raise SetupError
-            return replace(self, engine=self.mr_engine())
-        except SetupError as error:  # other studies need not wait for this
-            raise Declined("the node has no usable weights for MR") from error
+        if self.mr_engine:
+            with suppress(SetupError):  # other studies need not wait for this
+                return replace(self, engine=self.mr_engine())
+        raise Declined("the node has no usable weights for MR")
 
     def survey(self, image: Volume) -> Survey:
         if self.surveys is None:

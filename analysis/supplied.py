@@ -18,7 +18,6 @@ from analysis.regions.derive import AS_SEGMENTED, NEAR_LIVER, Outlines, derive_r
 from analysis.regions.islands import drop_islands
 from analysis.regions.names import Region
 from analysis.segmentation.engine import Engine
-from analysis.segmentation.weights import SCOUT
 from analysis.series.files import declining, text
 from analysis.volume import Volume
 
@@ -57,7 +56,8 @@ class SuppliedMasks:
         placed = place_on(self.labels, image).array
         organs = np.where(placed < AS_REGION, placed, 0).astype(np.uint8)
         if self.engine is not None:
-            organs[(self.engine.predict(SCOUT, image) == Organ.AORTA.value) & (placed == 0)] = Organ.AORTA
+            rough = self.engine.predict(self.engine.weights.task.scout, image)
+            organs[(rough == Organ.AORTA.value) & (placed == 0)] = Organ.AORTA
         outlines = derive_regions(drop_islands(image.with_array(organs)))
         finished = placed > AS_REGION
         outlines.regions.array[finished] = placed[finished] - AS_REGION

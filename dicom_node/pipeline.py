@@ -73,16 +73,16 @@ def analyse(
     if len(studies) > 1:
         raise Declined(f"the folder holds {len(studies)} studies; give the folder of one")
     study, watch, analysis = one_patient(study, patient_id), watch or Stopwatch(), Analysis()
-    if isinstance(outliner, NetworkOutliner) and any(
-        o.protocol != UNENHANCED_ABDOMEN for o in orders.values()
-    ):
+    further = [order.protocol for order in orders.values() if order.protocol != UNENHANCED_ABDOMEN]
+    if further and isinstance(outliner, NetworkOutliner):
         outliner = replace(outliner, surveys={})
 
     @cache
     def phased(modality: Modality) -> PhasedStudy:
         if not isinstance(outliner, NetworkOutliner):
             raise Declined("the phases cannot be told apart without the networks")
-        return PhasedStudy(study, modality, config.series, outliner.for_(modality))
+        wanted = {phase for one in further if one.modality is modality for phase in one.phases}
+        return PhasedStudy(study, modality, config.series, outliner.for_(modality), wanted)
 
     for name, order in orders.items():
         try:
@@ -118,7 +118,7 @@ def _unenhanced(
     choice = choose(study, config.series, outliner, needed, order.earlier, corrected, watch)
     analysis.passed_over |= choice.passed_over
     if choice.chosen is None:
-        reasons = (f"series {series.number or '?'}: {why}" for series, why in choice.passed_over.items())
+        reasons = (f"{series.words}: {why}" for series, why in choice.passed_over.items())
         raise Declined(f"no unenhanced abdominal CT series ({'; '.join(reasons)})")
     analysis.uses[choice.chosen.series] = "the most suitable unenhanced series of the abdomen"
     return choice.chosen
@@ -133,6 +133,12 @@ def _with_contrast(
         for phase, (candidate, told) in study.phases.items()
     }
     watch.lap(Step.OUTLINING)  # mostly the rough look at each series
+    if study.modality is Modality.MR:  # of which the organs' reasons say only that it is no CT
+        analysis.passed_over = {
+            series: why
+            for series, why in analysis.passed_over.items()
+            if text(series.header, "Modality") != Modality.MR
+        }
     # The organs' reason stands where it is the only word on an unenhanced series.
     plain = study.phases[Phase.UNENHANCED][0].series if Phase.UNENHANCED in study.phases else None
     analysis.passed_over |= {

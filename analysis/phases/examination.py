@@ -101,4 +101,4 @@ def _check_covered(one: PhaseImage, regions: Volume) -> None:
 
 def _account(study: PhasedStudy, one: PhaseImage) -> str:
     moved = f"; moved by {one.registration.shift_mm:.0f} mm" if one.registration else ""
-    return f"{one.phase}: series {one.series.number or '?'} ({study.phases[one.phase][1].evidence}{moved})"
+    return f"{one.phase}: {one.series.words} ({study.phases[one.phase][1].evidence}{moved})"

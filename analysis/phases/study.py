@@ -1,7 +1,7 @@
 """A study with contrast: its series by phase, each outlined and registered at most once."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -15,6 +15,7 @@ from analysis.phases.tell import Told, tell_phases
 from analysis.quality.coverage import is_whole
 from analysis.regions.names import Region
 from analysis.segmentation.segment import Survey, segment
+from analysis.series.acquisition import describe_acquisition
 from analysis.series.digest import digest_of
 from analysis.series.files import Series, text
 from analysis.series.grouping import split_acquisitions
@@ -25,6 +26,8 @@ from analysis.series.stack import build_stack
 from analysis.volume import Volume
 
 MOST_DOUBTS = 3
+# So much of the pixels is kept while the phases are told. A series beyond that is read again if it is needed.
+MOST_KEPT_BYTES = 2**29
 
 
 class PhasesMissing(Declined):
@@ -41,15 +44,16 @@ class NoAbdomen(PhasesMissing):
 
 @dataclass
 class PhasedStudy:
-    """`passed_over` says why each series that has no phase has none."""
+    """`wanted` are the phases that will be asked for. `passed_over` says why a series has no phase."""
 
     series: Sequence[Series]
     modality: Modality
     rules: SeriesRules
     outliner: NetworkOutliner
+    wanted: Collection[Phase]
     passed_over: dict[Series, str] = field(default_factory=dict)
     _irrelevant: set[Series] = field(default_factory=set)
-    _scans: dict[Phase, Scan] = field(default_factory=dict)
+    _scans: dict[Series, Scan] = field(default_factory=dict)
     _labels: dict[Phase, Volume] = field(default_factory=dict)
     _registrations: dict[tuple[Phase, Phase], Registration] = field(default_factory=dict)
 
@@ -60,14 +64,11 @@ class PhasedStudy:
         own = (whole for whole in self.series if text(whole.header, "Modality") == self.modality)
         for series in (part for whole in own for part in split_acquisitions(whole)):
             try:
-                candidate = screen(series, self.rules, self.modality)
-                rough = self.outliner.survey(read_scan(build_stack(candidate.frames)).volume)
+                seen.append(self._look_at(screen(series, self.rules, self.modality)))
             except Declined as reason:
                 self.passed_over[series] = str(reason)
                 if isinstance(reason, Irrelevant):
                     self._irrelevant.add(series)
-            else:
-                seen.append((candidate, gauge(rough.image, rough.outlines, candidate.frames), _gaps(rough)))
         # The rank's first part is against a contrast agent.
         seen.sort(key=lambda one: (one[2], one[0].rank[1:], one[0].series.uid))
         phases: dict[Phase, tuple[Candidate, Told]] = {}
@@ -77,14 +78,21 @@ class PhasedStudy:
             elif phases.setdefault(told.phase, (candidate, told))[0] is not candidate:
                 self.passed_over[candidate.series] = f"another series of the {told.phase} phase suits better"
                 self._irrelevant.add(candidate.series)
+        needed = {candidate.series for phase, (candidate, _) in phases.items() if phase in self.wanted}
+        self._scans = {series: scan for series, scan in self._scans.items() if series in needed}
         return phases
+
+    def _look_at(self, candidate: Candidate) -> tuple[Candidate, Gauge, tuple[bool, ...]]:
+        scan = read_scan(build_stack(candidate.frames))
+        rough = self.outliner.survey(scan.volume)
+        if sum(one.volume.array.nbytes for one in (scan, *self._scans.values())) <= MOST_KEPT_BYTES:
+            self._scans[candidate.series] = scan
+        return candidate, gauge(rough.image, rough.outlines, candidate.frames), _gaps(rough)
 
     def check_has(self, needed: Sequence[Phase]) -> None:
         if not (missing := [phase for phase in needed if phase not in self.phases]):
             return
-        reasons = {
-            series: f"series {series.number or '?'}: {why}" for series, why in self.passed_over.items()
-        }
+        reasons = {series: f"{series.words}: {why}" for series, why in self.passed_over.items()}
         doubts = [why for series, why in reasons.items() if series not in self._irrelevant]
         if not (self.phases or doubts):
             raise NoAbdomen(f"no {self.modality} series of the liver suits ({'; '.join(reasons.values())})")
@@ -95,12 +103,16 @@ class PhasedStudy:
         raise kind(f"the study lacks the {named} ({'; '.join([found, *doubts[:MOST_DOUBTS]])})")
 
     def scan(self, phase: Phase) -> Scan:
-        if phase not in self._scans:
-            self._scans[phase] = read_scan(build_stack(self.phases[phase][0].frames))
-        return self._scans[phase]
+        candidate, _ = self.phases[phase]
+        if candidate.series not in self._scans:
+            self._scans[candidate.series] = read_scan(build_stack(candidate.frames))
+        return self._scans[candidate.series]
 
     def digest(self, phases: Sequence[Phase]) -> str:
-        parts = (digest_of(self.scan(phase).stack.header, phase, self.scan(phase).volume) for phase in phases)
+        parts = (
+            digest_of(scan.stack.header, f"{phase} {describe_acquisition(scan.stack)!r}", scan.volume)
+            for phase, scan in zip(phases, map(self.scan, phases), strict=True)
+        )
         return hashlib.sha256("".join(parts).encode()).hexdigest()
 
     def labels(self, phase: Phase) -> Volume:

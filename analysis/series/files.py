@@ -94,6 +94,11 @@ class Series:
         number = text(self.header, "SeriesNumber")
         return number if number.isdecimal() else ""
 
+    @property
+    def words(self) -> str:
+        """Its name in a sentence."""
+        return f"series {self.number or '?'}"
+
 
 def read_instance(path: Path) -> Instance | None:
     """None for a file that is no DICOM object of a study, such as a DICOMDIR."""

@@ -1,14 +1,14 @@
 """One slice's geometry and scaling, whether it is a file of its own or a frame of an enhanced image."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from pydicom import Dataset
 
 from analysis.errors import Declined
-from analysis.series.files import Instance, declining, text
+from analysis.series.files import Instance, Series, declining, text
 from analysis.volume import Array
 
 FRAME_TYPES = ("CTImageFrameTypeSequence", "MRImageFrameTypeSequence")
@@ -69,6 +69,14 @@ def frames_of(instance: Instance) -> list[Frame]:
                 "LOCALIZER" in (frame_value(header, number, m, "FrameType") or []) for m in FRAME_TYPES
             )
         ]
+
+
+def series_of(frames: list[Frame]) -> Series:
+    """One that holds these frames and no others."""
+    numbers: dict[Instance, list[int]] = {}
+    for frame in frames:
+        numbers.setdefault(frame.instance, []).extend([frame.number] if frame.number else [])
+    return Series(tuple(replace(one, frames=tuple(own)) if own else one for one, own in numbers.items()))
 
 
 def _frame(instance: Instance, number: int | None) -> Frame:

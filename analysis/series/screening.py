@@ -5,18 +5,20 @@ import re
 from dataclasses import dataclass
 
 from pydicom import Dataset
+from pydicom.uid import JPEGBaseline8Bit, JPEGExtended12Bit
 
 from analysis.errors import Declined, Irrelevant
 from analysis.phases.names import Modality
 from analysis.series.acquisition import is_sharp, kernel_name, records_contrast_agent
 from analysis.series.files import CLASSES_OF, Series, declining, text
-from analysis.series.frames import Frame, frame_value
+from analysis.series.frames import Frame, frame_value, series_of
 from analysis.series.mr import dynamic_frames
 from analysis.series.rules import SeriesRules
 from analysis.series.scan import STEEPEST_TILT_DEGREES
 from analysis.series.stack import main_frames
 
 UIDS = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID")
+ALWAYS_LOSSY = (JPEGBaseline8Bit, JPEGExtended12Bit)
 # Images computed from a dual-energy scan, or projections, can look unenhanced and are not.
 COMPUTED = re.compile(
     r"(?<![A-Z])(VNC|VUE|VNI|VMI|VIRTUAL[ _-]?(NON|UNENH|NATIV)[A-Z]*|MONO(E|ENERGETIC|CHROMATIC)?|KEV|"
@@ -41,7 +43,7 @@ def screen(series: Series, rules: SeriesRules, modality: Modality = Modality.CT)
             raise Declined(
                 "its study, series or instance UIDs are blank, so no result could be filed with it"
             )
-        images = tuple(i for i in series.instances if i.header.get("SOPClassUID") in CLASSES_OF[modality])
+        images = tuple(i for i in series.instances if _is_image_of(modality, i.header))
         if not images:
             wanted = "a CT" if modality is Modality.CT else "an MR"
             raise Irrelevant(
@@ -50,6 +52,7 @@ def screen(series: Series, rules: SeriesRules, modality: Modality = Modality.CT)
         frames = main_frames(Series(images))
         if modality is Modality.MR:
             frames = dynamic_frames(frames, allow_derived=rules.allow_derived)
+            series = series_of(frames)  # without the rest of a Dixon set
         middle = frames[len(frames) // 2]
         header = middle.instance.header
         _check_subject(header, rules)
@@ -75,6 +78,11 @@ def screen(series: Series, rules: SeriesRules, modality: Modality = Modality.CT)
         return Candidate(series, frames, agent, rank)
 
 
+def _is_image_of(modality: Modality, header: Dataset) -> bool:
+    """Both must say so, since the check of the patient and the reading of pixels go by Modality."""
+    return header.get("SOPClassUID") in CLASSES_OF[modality] and text(header, "Modality") == modality
+
+
 def _check_subject(header: Dataset, rules: SeriesRules) -> None:
     part = text(header, "BodyPartExamined").upper()
     if part in {skipped.upper() for skipped in rules.skip_body_parts}:
@@ -97,4 +105,5 @@ def _check_pixel_kind(frame: Frame, rules: SeriesRules) -> None:
 
 
 def _is_lossy(header: Dataset) -> bool:
-    return text(header, "LossyImageCompression") == "01"
+    syntax = getattr(header, "file_meta", {}).get("TransferSyntaxUID")
+    return text(header, "LossyImageCompression") == "01" or syntax in ALWAYS_LOSSY

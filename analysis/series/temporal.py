@@ -1,11 +1,10 @@
 """Splitting an MR series that holds several temporal positions."""
 
 from contextlib import suppress
-from dataclasses import replace
 
 from analysis.errors import Declined
-from analysis.series.files import Instance, Series, declining
-from analysis.series.frames import Frame
+from analysis.series.files import Series, declining
+from analysis.series.frames import Frame, series_of
 from analysis.series.stack import main_frames
 
 # Each vendor counts the passes in another of these, and may use the others to count slices.
@@ -21,7 +20,7 @@ def split_temporal_positions(series: Series) -> list[Series]:
         frames = main_frames(series)
         counters = [keyword for keyword in COUNTERS if _counts_passes(frames, keyword)]
         if counters:
-            return [_series_of(one) for _, one in sorted(_grouped(frames, counters).items())]
+            return [series_of(one) for _, one in sorted(_grouped(frames, counters).items())]
     return [series]
 
 
@@ -49,10 +48,3 @@ def _count(frame: Frame, keyword: str) -> float:
 
 def _span(frames: list[Frame]) -> float:
     return float((frames[-1].position - frames[0].position) @ frames[0].normal)
-
-
-def _series_of(frames: list[Frame]) -> Series:
-    numbers: dict[Instance, list[int]] = {}
-    for frame in frames:
-        numbers.setdefault(frame.instance, []).extend([frame.number] if frame.number else [])
-    return Series(tuple(replace(one, frames=tuple(own)) if own else one for one, own in numbers.items()))

@@ -12,7 +12,7 @@ from analysis.series.grouping import one_patient, split_acquisitions
 from analysis.series.rules import SeriesRules
 from analysis.series.scan import read_scan
 from analysis.series.screening import screen
-from analysis.series.stack import build_stack
+from analysis.series.stack import build_stack, main_frames
 from analysis.volume import Volume
 from tests.shared import shared
 from tests.support.mr import as_enhanced_mr, item, mr_slices
@@ -129,6 +129,8 @@ def test_each_temporal_position_of_a_dixon_set_gives_its_water_image(tmp_path, e
     (series,) = find_series(saved([as_enhanced_mr(slices)] if enhanced else slices, tmp_path))
     volumes = [read(part).volume.array for part in split_acquisitions(series)]
     assert [(len(one), np.unique(one).tolist()) for one in volumes] == [(7, [1]), (7, [2]), (7, [10])]
+    for part in split_acquisitions(series):
+        assert len(main_frames(screened(part).series)) == 7
 
 
 @pytest.mark.parametrize("keyword", ["AcquisitionNumber", "TriggerTime", "AcquisitionTime"])

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from pydicom import Dataset
+from pydicom.uid import JPEGExtended12Bit
 
 from analysis.errors import Declined
 from analysis.series.acquisition import age_in_years
@@ -24,6 +25,7 @@ def screened(rules=None, *, thickness=5.0, length=100, **attributes):
             {"SOPClassUID": "1.2.840.10008.5.1.4.1.1.4", "Modality": "MR"},
             "not a CT image series .modality MR",
         ),
+        ({"Modality": "OT"}, "not a CT image series .modality OT"),
         ({"ImageType": ["ORIGINAL", "PRIMARY", "LOCALIZER"]}, "only localizers"),
         ({"ImageType": ["DERIVED", "SECONDARY", "AXIAL"]}, "derived"),
         ({"ImageType": ["ORIGINAL", "PRIMARY", "AXIAL", "VMI"]}, "computed image .VMI"),
@@ -41,6 +43,13 @@ def screened(rules=None, *, thickness=5.0, length=100, **attributes):
 def test_headers_that_rule_a_series_out(attributes, reason):
     with pytest.raises(Declined, match=reason):
         screened(**attributes)
+
+
+def test_a_lossy_syntax_counts_where_the_header_does_not_own_up_to_it():
+    series = screened().series
+    series.instances[3].header.file_meta.TransferSyntaxUID = JPEGExtended12Bit
+    with pytest.raises(Declined, match="lossy"):
+        screen(series, SeriesRules())
 
 
 def test_a_coronal_series_is_not_axial():
