@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from analysis.quality.contrast import judge_contrast
+from analysis.quality.contrast import judge_contrast, oral_contrast_ml
 from analysis.quality.plausibility import implausibility
 from analysis.regions.derive import Outlines
 from analysis.regions.names import Region
@@ -37,3 +37,9 @@ def test_a_small_liver_is_implausible_unless_the_scan_cut_it():
     assert "150 mL" in implausibility(Region.LIVER, 150, 55, partial=False)
     assert implausibility(Region.LIVER, 150, 55, partial=True) is None
     assert "-400 HU" in implausibility(Region.LIVER, 1500, -400, partial=False)
+
+
+def test_oral_contrast_is_what_is_dense_inside_the_gut():
+    image = Volume.axial(np.array([[[300, 300, 100, 300, 300]]], np.int16), (10, 10, 10))
+    numbers = [Region.STOMACH.number, Region.DUODENUM.number, Region.STOMACH.number, Region.LIVER.number, 0]
+    assert oral_contrast_ml(image, image.with_array(np.array([[numbers]], np.uint8))) == 2
