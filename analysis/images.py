@@ -10,6 +10,7 @@ import SimpleITK as sitk
 
 from analysis.errors import Declined, SetupError
 from analysis.findings import Origin
+from analysis.nifti import is_cut_short
 from analysis.series.files import find_series
 from analysis.series.pixels import AIR_HU
 from analysis.series.scan import read_scan
@@ -58,7 +59,8 @@ def write_labels(labels: Volume, origin: Origin, path: Path) -> None:
     image.SetMetaData(NOTES, origin_note(origin))
     try:
         sitk.WriteImage(image, path, useCompression=True)
-    except RuntimeError as error:
+        _opened(path)  # on a full disk, ITK writes half a NIfTI file without a word
+    except (RuntimeError, Declined) as error:
         raise SetupError(f"Cannot write {path}; check that its folder is writable and has room") from error
 
 
@@ -92,16 +94,22 @@ def place_on(labels: Volume, image: Volume) -> Volume:
 def _read(path: Path) -> sitk.Image:
     if not path.is_file():
         raise SetupError(f"{path} is not a file")
-    reader = sitk.ImageFileReader()
-    reader.SetFileName(str(path))
     try:
-        reader.ReadImageInformation()
-        if reader.GetDimension() != 3 or reader.GetNumberOfComponents() != 1:
-            raise Declined(f"{path} is not one 3D image: its size is {reader.GetSize()}")
-        if math.prod(reader.GetSize()) > MOST_VOXELS:
-            raise Declined(
-                f"{path} is too large: its size is {reader.GetSize()}, the limit {MOST_VOXELS:,} voxels"
-            )
-        return reader.Execute()
+        return _opened(path).Execute()
     except RuntimeError as error:
         raise Declined(f"{path} is damaged, or is no NIfTI, NRRD or MetaImage file") from error
+
+
+def _opened(path: Path) -> sitk.ImageFileReader:
+    """With its header read and checked. SimpleITK raises RuntimeError if it cannot read that."""
+    reader = sitk.ImageFileReader()
+    reader.SetFileName(str(path))
+    reader.ReadImageInformation()
+    size = reader.GetSize()
+    if reader.GetDimension() != 3 or reader.GetNumberOfComponents() != 1:
+        raise Declined(f"{path} is not one 3D image: its size is {size}")
+    if math.prod(size) > MOST_VOXELS:
+        raise Declined(f"{path} is too large: its size is {size}, the limit {MOST_VOXELS:,} voxels")
+    if is_cut_short(path, reader):
+        raise Declined(f"{path} is cut short; copy it again")
+    return reader

@@ -22,7 +22,7 @@ from analysis.series.grouping import split_acquisitions
 from analysis.series.rules import SeriesRules
 from analysis.series.scan import Scan, read_scan
 from analysis.series.screening import Candidate, screen
-from analysis.series.stack import build_stack
+from analysis.series.stack import build_stack, check_one_patient
 from analysis.volume import Volume
 
 MOST_DOUBTS = 3
@@ -91,6 +91,7 @@ class PhasedStudy:
 
     def check_has(self, needed: Sequence[Phase]) -> None:
         if not (missing := [phase for phase in needed if phase not in self.phases]):
+            check_one_patient([self.phases[phase][0].frames[0] for phase in needed])
             return
         reasons = {series: f"{series.words}: {why}" for series, why in self.passed_over.items()}
         doubts = [why for series, why in reasons.items() if series not in self._irrelevant]

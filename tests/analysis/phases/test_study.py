@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+from analysis.errors import Declined
 from analysis.outliners import NetworkOutliner
 from analysis.phases import study as module
 from analysis.phases.names import Modality, Phase
@@ -35,8 +36,12 @@ def test_a_wanted_phase_is_read_once_and_no_other_is_kept(series, monkeypatch):
     assert [reads[study.scan(phase).stack.header.SeriesNumber] for phase in TWO] == [2, 1]
 
 
-def test_a_corrected_age_changes_the_digest(series, monkeypatch):
-    study = opened(series[1:], [Phase.PORTAL])
+def test_a_corrected_age_changes_the_digest_and_phases_must_be_one_patients(series, monkeypatch):
+    study = opened(series, TWO)
     adult = study.digest([Phase.PORTAL])
     monkeypatch.setattr(study.scan(Phase.PORTAL).stack.header, "PatientAge", "016Y")
     assert study.digest([Phase.PORTAL]) != adult
+    study.check_has(TWO)
+    monkeypatch.setattr(study.scan(Phase.PORTAL).stack.header, "PatientBirthDate", "20100101")
+    with pytest.raises(Declined, match="disagree on who the patient is"):
+        study.check_has(TWO)
