@@ -170,6 +170,10 @@ class Fhir(Plain):
             )
         if self.tls and self.url.startswith("http://"):
             raise ValueError("with tls, the url must start with https://")
+        if self.url.startswith("https://") and (self.token_url or "").startswith("http://"):
+            raise ValueError(
+                "token_url must start with https://, as url does, or the secret would go in clear"
+            )
         return self
 
 

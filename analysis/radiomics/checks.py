@@ -6,7 +6,8 @@ from analysis.errors import Declined
 from analysis.volume import Array, Volume
 
 # Co-occurrence matrices grow with the square of this. At 25 HU a bin, CT needs under 500 in any band.
-MAX_BINS = 2048
+# The sweeps count in 16 bits, which must hold 28 times this, and this plus the longest run.
+MAX_BINS, LONGEST_AXIS = 2048, 60_000
 GRID_TOLERANCE_MM = 1e-3
 
 
@@ -15,6 +16,10 @@ def check_pixel_type(image: Volume) -> None:
     if array.ndim != 3 or not (array.dtype.kind in "iu" or array.dtype in (np.float32, np.float64)):
         raise Declined(
             f"features need a 3D image of integers, float32 or float64, not {array.ndim}D {array.dtype}"
+        )
+    if max(array.shape) > LONGEST_AXIS:
+        raise Declined(
+            f"the image's shape is {array.shape}; the limit is {LONGEST_AXIS:,} voxels along an axis"
         )
 
 

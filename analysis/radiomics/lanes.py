@@ -17,6 +17,7 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 from analysis.volume import Array
 
+# Cached kernels do not notice a change to this file: delete __pycache__ after one.
 WIDTH = 32
 
 
@@ -77,9 +78,9 @@ def _define(function: Any, on_integers: Callable[..., Any], on_floats: Any = Non
 
 
 register_model(_Lanes)(_Model)
-type_callable(load)(lambda _: lambda array, at: _Lanes(array.dtype))
+type_callable(load)(lambda _: lambda array, at: _Lanes(array.dtype) if array.layout == "C" else None)
 lower_builtin(load, types.Array, types.Integer)(_load)
-type_callable(store)(lambda _: lambda array, at, lanes: types.none)
+type_callable(store)(lambda _: lambda array, at, lanes: types.none if array.layout == "C" else None)
 lower_builtin(store, types.Array, types.Integer, _Lanes)(_store)
 _define(operator.add, ir.IRBuilder.add, ir.IRBuilder.fadd)
 _define(operator.sub, ir.IRBuilder.sub, ir.IRBuilder.fsub)

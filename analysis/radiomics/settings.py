@@ -2,7 +2,9 @@
 
 from enum import StrEnum
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from analysis.plain import Plain
 
 
 class Engine(StrEnum):
@@ -10,10 +12,8 @@ class Engine(StrEnum):
     PYRADIOMICS = "pyradiomics"
 
 
-class Settings(BaseModel):
+class Settings(Plain):
     """`bin_width` is in pixel units. `spacing` is the isotropic millimetres to resample to, if any."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    bin_width: float = Field(default=25.0, gt=0)
+    bin_width: float = Field(default=25.0, gt=0, le=1e9)
     spacing: float | None = Field(default=None, gt=0)

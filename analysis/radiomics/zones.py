@@ -61,6 +61,7 @@ def _sweep(
 ) -> int:
     """Leave each zone's size and level at the front of `size` and `level`, and return how many there are."""
     plane, ring = grid.shape[1], np.uint64(len(recent) - 1)
+    # At most four of the neighbours behind a voxel are apart, which bounds the joins of a span.
     links, joins = np.empty(plane, np.uint16), np.empty((4 * WIDTH, 2), np.uint32)
     pieces = np.uint32(0)
     for z in range(len(grid)):

@@ -71,4 +71,3 @@ TASKS = {
     Modality.CT: Task("total", "v2.0.0-weights", SCOUT, (ORGANS, VESSELS), range(291, 296)),
     Modality.MR: Task("total_mr", "v2.5.0-weights", MR_SCOUT, (MR_ORGANS,), range(850, 852), MR_TOTAL_IDS),
 }
-PARTS = TASKS[Modality.CT].parts

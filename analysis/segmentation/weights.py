@@ -9,21 +9,7 @@ from pathlib import Path
 from analysis.errors import SetupError
 from analysis.findings import Origin
 from analysis.phases.names import Modality
-from analysis.segmentation.tasks import ORGANS, PARTS, SCOUT, TASKS, VESSELS, Part, Task
-
-__all__ = [
-    "CHECKPOINT",
-    "DATASET",
-    "FILES",
-    "ORGANS",
-    "PARTS",
-    "PLANS",
-    "SCOUT",
-    "VESSELS",
-    "Part",
-    "Plan",
-    "Weights",
-]
+from analysis.segmentation.tasks import TASKS, Part, Task
 
 PLANS, DATASET, CHECKPOINT = FILES = ("plans.json", "dataset.json", "fold_0/checkpoint_final.pth")
 

@@ -24,7 +24,7 @@ from dicom_node.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from models.cohort.records import Record
+    from models.cohort.record import Record
     from models.cohort.sheet import CohortSheet
 
 SheetFile = Annotated[Path, typer.Argument(metavar="SHEET", help="One row for each study, as CSV or xlsx.")]
@@ -133,7 +133,7 @@ def extract(
 
 
 def _read(path: Path, recipe: str, columns: tuple[str | None, ...]) -> "CohortSheet":
-    from models.cohort.records import ColumnNames
+    from models.cohort.headings import ColumnNames
     from models.cohort.sheet import read_cohort_sheet
 
     os.umask(0o077)  # all that these commands write is patient data

@@ -124,7 +124,7 @@ def recalibrate(
 
 def _read(model: Path, table: Path, out: Path, columns: tuple[str | None, ...]) -> tuple["Bundle", "Table"]:
     from models.bundle import Bundle
-    from models.cohort.records import ColumnNames
+    from models.cohort.headings import ColumnNames
     from models.cohort.table import read_table
 
     if out.resolve() == model.resolve():

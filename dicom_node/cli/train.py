@@ -67,7 +67,7 @@ def train(
     """Train a model and validate it by nested cross-validation."""
     from models.cohort.development import Development, by_centre, by_table
     from models.cohort.export import repeats_path
-    from models.cohort.records import ColumnNames
+    from models.cohort.headings import ColumnNames
     from models.cohort.table import read_table, with_repeats
     from models.report.files import write_report
 

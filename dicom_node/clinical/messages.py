@@ -11,7 +11,7 @@ from dicom_node.clinical.codes import Codes
 from dicom_node.clinical.segments import Segment
 from models.clinical.facts import FACTS, Amount, Fact, Flag
 from models.clinical.observation import CANCELLED, Entry, Merge, Observation, Person, Reading, stated_sex
-from models.clinical.reading import denies_several, read_or_explain, vague_time
+from models.clinical.reading import denies_several, first_readable, read_or_explain, vague_time
 
 # HL7 tables 0085 (result status), 0203 (identifier type) and 0003 (event).
 CORRECTED, WITHDRAWN = ("C", "A"), ("D", "W", "X")
@@ -160,7 +160,7 @@ class _Reader:
         for fact in facts:
             if not isinstance(fact, Amount):
                 answers = map(self.codes.answer, texts)
-                yield fact, _first_readable([read_or_explain(fact, answer) for answer in answers])
+                yield fact, first_readable([read_or_explain(fact, answer) for answer in answers])
                 continue
             # Senders write 10^9/L without escaping it, which makes two components of it.
             units = obx.get(6), f"{obx.get(6)}^{obx.get(6, 2)}", obx.get(6, 2) or obx.get(6)
@@ -189,10 +189,6 @@ class _Reader:
         if not self.people:
             raise Declined("a segment about a patient stands before the PID")
         return self.people[0]
-
-
-def _first_readable(readings: list[Reading]) -> Reading:
-    return next((reading for reading in readings if reading.value is not None), readings[0])
 
 
 def _ids(segment: Segment, field: int) -> dict[str, str]:

@@ -10,7 +10,7 @@ from dicom_node.clinical.batch import NOT_FINAL
 from dicom_node.clinical.codes import Codes, Coding
 from models.clinical.facts import FACTS, LASTING, Amount, Fact, Flag, Memory
 from models.clinical.observation import CANCELLED, Observation, Person, Reading, stated_sex
-from models.clinical.reading import denies_several, read_or_explain, vague_time
+from models.clinical.reading import denies_several, first_readable, read_or_explain, vague_time
 
 Json = dict[str, Any]
 ORIGIN = "FHIR"
@@ -130,11 +130,7 @@ def _value(fact: Fact, result: Json, codes: Codes) -> Reading:
     concept = result.get("valueCodeableConcept", {})
     texts = [codes.answer(code) for code, _ in _codings(concept)] + [concept.get("text")]
     texts += [result.get(f"value{kind}") for kind in ("Boolean", "Integer", "String")]
-    readings = [read_or_explain(fact, str(text)) for text in texts if text is not None]
-    return next(
-        (r for r in readings if r.value is not None),
-        readings[0] if readings else Reading(problem="there is no value"),
-    )
+    return first_readable([read_or_explain(fact, str(text)) for text in texts if text is not None])
 
 
 def _quantity(fact: Fact, quantity: Json) -> Reading:

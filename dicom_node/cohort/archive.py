@@ -6,7 +6,7 @@ from pathlib import Path
 
 from analysis.errors import Declined, SetupError
 from analysis.series.files import read_instance, text
-from models.cohort.records import Record
+from models.cohort.record import Record
 
 
 @dataclass

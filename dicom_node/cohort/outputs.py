@@ -20,7 +20,7 @@ from models.cohort.export import (
     repeats_path,
     write_table,
 )
-from models.cohort.records import Record
+from models.cohort.record import Record
 from models.domain import Conditions
 from models.recipes.recipe import Recipe
 from models.report.blocks import render

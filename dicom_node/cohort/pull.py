@@ -19,7 +19,7 @@ from dicom_node.network.listener import listening
 from dicom_node.network.retrieve import FIND, GET, MOVE, session_with
 from dicom_node.network.sender import accepts
 from dicom_node.store.folders import safe_name
-from models.cohort.records import Record
+from models.cohort.record import Record
 
 ANY_WAY = [GET, MOVE]
 # A PACS that fails this often in a row is down or overloaded, and more requests would not help it.

@@ -83,3 +83,9 @@ def _amount(fact: Amount, text: str, unit: str, numbers: Numbers) -> Reading:
             f"{match['number']} {stated[0]} is not a possible {fact.words}; check it and its unit"
         )
     return Reading(value=value, bound=cast(Bound, match["bound"].lstrip("=")))
+
+
+def first_readable(readings: list[Reading]) -> Reading:
+    """Of several ways in which a source gives one value."""
+    unreadable = readings[0] if readings else Reading(problem="there is no value")
+    return next((reading for reading in readings if reading.value is not None), unreadable)

@@ -12,7 +12,7 @@ from models.clinical.facts import Amount, Fact, fact_named
 from models.clinical.observation import CANCELLED, Entry, Observation, Person, Reading, stated_sex
 from models.clinical.reading import number_in, read_value
 from models.clinical.titles import Lookup, titled
-from models.cohort.records import NAMES
+from models.cohort.headings import NAMES
 from models.cohort.values import SEXES, read_id, read_word
 from models.tables.dates import Dates
 from models.tables.numbers import Numbers, is_blank

@@ -11,7 +11,7 @@ import numpy as np
 from analysis.volume import Array
 from models.clinical.baseline import CLINICAL_INPUTS
 from models.cohort.outcome import Fate
-from models.cohort.records import Record
+from models.cohort.record import Record
 from models.domain import Conditions, Domain, far_from_training
 from models.predictors.logistic import Predictor
 from models.predictors.terms import Term

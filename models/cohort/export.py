@@ -11,7 +11,7 @@ from analysis.disk import write_file
 from analysis.findings import Method
 from analysis.plain import Plain
 from models.clinical.facts import FACTS, Amount
-from models.cohort.records import Record
+from models.cohort.record import Record
 from models.domain import Conditions
 from models.recipes.recipe import Recipe
 from models.tables.cells import as_cell

@@ -9,14 +9,12 @@ from typing import TypeVar
 from models.clinical.facts import FACTS
 from models.clinical.reading import number_in, read_value
 from models.cohort.follow_up import NO_TIME, days_per_unit, ending_problems, time_problems
-from models.cohort.headings import NAMES, ColumnNames, Headings, outcome_names
+from models.cohort.headings import Headings
 from models.cohort.record import Record
 from models.cohort.values import ENDINGS, SEXES, YES_NO, Ending, read_id, read_word
 from models.recipes.recipe import Target
 from models.tables.numbers import Numbers, is_blank
 from models.tables.sheet import key
-
-__all__ = ["NAMES", "ColumnNames", "Record", "RecordReader", "outcome_names"]
 
 T = TypeVar("T")
 

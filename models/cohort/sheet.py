@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from models.cohort.records import NAMES, ColumnNames, Record, RecordReader
+from models.cohort.headings import NAMES, ColumnNames
+from models.cohort.record import Record
+from models.cohort.records import RecordReader
 from models.recipes.recipe import Recipe
 from models.tables.sheet import read_sheet
 

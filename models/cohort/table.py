@@ -21,8 +21,9 @@ from models.cohort.export import (
     MadeWith,
     SecondMasks,
 )
+from models.cohort.headings import ColumnNames, outcome_names
 from models.cohort.outcome import fate_of
-from models.cohort.records import ColumnNames, RecordReader, outcome_names
+from models.cohort.records import RecordReader
 from models.cohort.values import read_id
 from models.domain import Conditions
 from models.recipes.recipe import Recipe

@@ -5,7 +5,7 @@ from pydicom.uid import generate_uid
 from analysis.choice import choose
 from analysis.outliners import NetworkOutliner
 from analysis.regions.names import Region
-from analysis.segmentation.weights import SCOUT
+from analysis.segmentation.tasks import SCOUT
 from analysis.series.files import find_series
 from analysis.series.rules import SeriesRules
 from analysis.verdicts import Damaged, Examined

@@ -9,6 +9,9 @@ from dicom_node.config import Config, Fhir, Hl7
 from tests.support.node import write_config
 
 EXAMPLES = "weights|pacs|routes|oldest|codes|drop_folder|windows|url|name|authorization|certificate|key"
+SECRET_IN_CLEAR = {"url": "https://localhost", "token_url": "http://localhost"} | dict.fromkeys(
+    ("identifier_system", "client_id", "client_secret_file"), "a"
+)
 SAMPLE = Path(__file__).parents[2] / "config/hepanode.toml"
 
 
@@ -41,6 +44,7 @@ def test_the_sample_shows_every_key_with_its_true_default(tmp_path):
         ({"destinations": [{"name": "x", "host": "pacs"}]}, "either ae_title, host and port, or url"),
         ({"console": {"host": "0.0.0.0"}}, "console: it shows patient data"),
         ({"console": {"host": "127.0.0.1.example"}}, "console: it shows patient data"),
+        ({"clinical": {"fhir": SECRET_IN_CLEAR}}, "clinical.fhir: token_url must start with https"),
         ({"cluster": {"scheduler": "tcp://plain:8786"}}, "cluster.scheduler"),
         ({"segmentation": {"engine": "quick"}}, "segmentation.engine: Input should be 'fast' or"),
     ],

@@ -7,7 +7,7 @@ from pydicom import dcmread
 
 from analysis.phases.names import Phase
 from analysis.regions.names import Region
-from analysis.segmentation.weights import ORGANS, SCOUT
+from analysis.segmentation.tasks import ORGANS, SCOUT
 from dicom_node.config import Config
 from dicom_node.results.written import Kind
 from dicom_node.service.dispatcher import Dispatcher

@@ -5,7 +5,7 @@ import csv
 import numpy as np
 from scipy.special import expit
 
-from models.cohort.records import ColumnNames
+from models.cohort.headings import ColumnNames
 from models.cohort.table import read_table
 from models.recipes.he import HE
 

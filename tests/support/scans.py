@@ -15,7 +15,8 @@ from analysis.findings import Method
 from analysis.outliners import NetworkOutliner
 from analysis.phantom.dicom import as_dicom, save_series
 from analysis.phantom.scan import make_phantom
-from analysis.segmentation.weights import ORGANS, SCOUT, Weights
+from analysis.segmentation.tasks import ORGANS, SCOUT
+from analysis.segmentation.weights import Weights
 from analysis.series.files import find_series
 from analysis.series.scan import read_scan
 from analysis.series.stack import build_stack, main_frames

@@ -4,7 +4,7 @@ import numpy as np
 
 from analysis.findings import Method
 from models.cohort.export import MADE_WITH, SLICES, MadeWith
-from models.cohort.records import ColumnNames
+from models.cohort.headings import ColumnNames
 from models.cohort.table import read_table
 from tests.support.cohorts import write_csv
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.cohort.records import ColumnNames
+from models.cohort.headings import ColumnNames
 from models.cohort.table import read_table
 from models.recipes.hcc_survival import HCC_SURVIVAL
 from tests.support.cohorts import write_csv

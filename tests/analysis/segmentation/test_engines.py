@@ -18,7 +18,8 @@ from analysis.segmentation.fast import FastEngine
 from analysis.segmentation.reference import TotalSegmentatorEngine
 from analysis.segmentation.segment import segment, survey
 from analysis.segmentation.settings import Device
-from analysis.segmentation.weights import CHECKPOINT, ORGANS, PLANS, SCOUT, VESSELS, Weights
+from analysis.segmentation.tasks import ORGANS, SCOUT, VESSELS
+from analysis.segmentation.weights import CHECKPOINT, PLANS, Weights
 from dicom_node.demo import WEIGHTS
 from tests.shared import shared
 from tests.support.scans import phantom

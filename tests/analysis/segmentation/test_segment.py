@@ -12,8 +12,9 @@ from analysis.regions.derive import derive_regions
 from analysis.regions.islands import drop_islands
 from analysis.segmentation.boxes import plan_box
 from analysis.segmentation.segment import segment, survey
+from analysis.segmentation.tasks import ORGANS, SCOUT, VESSELS
 from analysis.segmentation.tiles import tile_count, tile_starts
-from analysis.segmentation.weights import ORGANS, SCOUT, VESSELS, Weights
+from analysis.segmentation.weights import Weights
 from analysis.segmentation.zoom import zoom_image, zoom_labels, zoomed_shape
 from analysis.volume import Volume
 from dicom_node.demo import WEIGHTS

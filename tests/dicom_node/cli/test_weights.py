@@ -7,7 +7,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from analysis.phases.names import Modality
-from analysis.segmentation.weights import CHECKPOINT, ORGANS, PARTS, Weights
+from analysis.segmentation.tasks import ORGANS
+from analysis.segmentation.weights import CHECKPOINT, Weights
 from dicom_node.demo import MODEL, WEIGHTS
 from tests.support.scans import saved, slices_of
 
@@ -29,7 +30,9 @@ def url(zips):
 
 def assert_installed(root):
     assert Weights.open(root).origin == Weights.open(WEIGHTS).origin
-    assert sorted(path.name for path in root.iterdir()) == sorted(part.name for part in PARTS)
+    assert sorted(path.name for path in root.iterdir()) == sorted(
+        part.name for part in Weights.open(WEIGHTS).task.parts
+    )
 
 
 def test_fetch_installs_and_a_failed_fetch_keeps_what_is_there(cli, tmp_path, zips, url):

@@ -1,8 +1,8 @@
 import pytest
 
 from analysis.errors import Declined
+from models.cohort.headings import ColumnNames
 from models.cohort.outcome import Fate, fate_of
-from models.cohort.records import ColumnNames
 from models.cohort.sheet import read_cohort_sheet
 from models.cohort.table import read_table
 from models.recipes.child_pugh import CHILD_PUGH

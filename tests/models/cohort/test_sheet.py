@@ -2,8 +2,8 @@ import openpyxl
 import pytest
 
 from analysis.errors import Declined
+from models.cohort.headings import ColumnNames
 from models.cohort.outcome import Fate, fate_of
-from models.cohort.records import ColumnNames
 from models.cohort.sheet import read_cohort_sheet
 from models.recipes.he import HE
 

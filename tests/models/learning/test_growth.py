@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit, logit
 
-from models.cohort.records import ColumnNames
+from models.cohort.headings import ColumnNames
 from models.cohort.table import read_table
 from models.domain import Conditions, far_from_training
 from models.drift import _shift
