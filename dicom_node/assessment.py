@@ -38,13 +38,13 @@ def assess(
     known, refusals = _baseline(result.scanned, age, patient, dossier, settings)
     risks = _risks(result, models, indications, known)
     scores = clinical_scores(known)
-    used = {name for user in (*risks, *scores) for name in user.inputs}  # type: ignore[attr-defined]
+    used = set[str]().union(*(risk.inputs for risk in risks), *(one.inputs for one in scores))
     values = tuple(known.values[name] for name in FACTS if name in used)
     chart = Chart(values=values, scores=tuple(scores), refusals=tuple(refusals))
-    concluded = result.model_copy(update={"risks": risks, "chart": chart})
+    concluded = result.but(risks=risks, chart=chart)
     priors = (prior for prior in dossier.priors if patient.is_(prior.person))
     change = next(filter(None, (_change(prior, concluded) for prior in priors)), None)
-    return concluded.model_copy(update={"change": change})
+    return concluded.but(change=change)
 
 
 def confirmed_models(

@@ -96,7 +96,7 @@ def analyze(
         typer.echo(f"Wrote {out / name}")
     if not result.exams:
         raise Declined(result.failure or "; ".join(result.obstacles.values()))
-    lines = [clinical_wording.values(result), clinical_wording.scores(result), *wording.caveats(result)]
+    lines = [clinical_wording.values(result), *clinical_wording.scores(result), *wording.caveats(result)]
     if clinical and not (result.chart.values or result.chart.refusals):
         lines.append(f"No value of {clinical} was used: none is this patient's, near the scan and needed.")
     typer.echo("\n".join([*filter(None, lines), wording.headline(result)]))

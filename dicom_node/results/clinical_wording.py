@@ -18,9 +18,9 @@ def score_value(score: Score) -> str:
     return f"{number}, {score.band}" if score.band else number
 
 
-def scores(result: Result) -> str:
+def scores(result: Result) -> list[str]:
     listed = [f"{score.name}: {score_value(score)}." for score in result.chart.scores]
-    return " ".join([*listed, NO_HE_PROBABILITY]) if listed else ""
+    return [*listed, NO_HE_PROBABILITY] if listed else []
 
 
 def values(result: Result) -> str:
@@ -40,7 +40,7 @@ def change(result: Result) -> str:
         for now in result.measurements
         if now.region in (Region.LIVER, Region.SPLEEN) and (before := then.volumes_ml.get(now.region))
     ]
-    parts += ["other networks outlined that scan, which alone can change volumes"] * then.other_weights
+    parts += ["other software outlined that scan, which alone can change volumes"] * then.other_weights
     for risk in (risk for risk in result.risks if risk.probability is not None):
         earlier = then.probabilities.get(risk.recipe)
         parts.append(

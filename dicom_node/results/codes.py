@@ -11,7 +11,7 @@ from models.risk import Risk
 PRIVATE_SCHEME = "99HEPANODE"
 REPORT_TITLE = Code("REPORT", PRIVATE_SCHEME, "Hepanode organ and risk report")
 CAVEAT = Code("CAVEAT", PRIVATE_SCHEME, "Caveat")
-REPLACES = Code("REPLACES", PRIVATE_SCHEME, "Replaces")
+REPLACES = Code("REPLACES", PRIVATE_SCHEME, "Updated result")
 INTERPRETATION = Code("INTERPRETATION", PRIVATE_SCHEME, "How to read it")
 DRIVERS = Code("DRIVERS", PRIVATE_SCHEME, "What drives the estimate")
 REGIONS = Code("REGIONS", PRIVATE_SCHEME, "Volume and mean attenuation")
@@ -26,6 +26,9 @@ VOLUME_RATIO = Code("LSRATIO", PRIVATE_SCHEME, "Liver to spleen volume ratio")
 ATTENUATION_DIFFERENCE = Code("LSDIFFERENCE", PRIVATE_SCHEME, "Liver minus spleen attenuation")
 RIGHT_LOBE_SLICE = Code("RIGHTLOBESLICE", PRIVATE_SCHEME, "Right lobe of liver, one slice")
 PERIPANCREATIC_REGION = Code("PERIPANCREATIC", PRIVATE_SCHEME, "Peripancreatic region")
+PERIHEPATIC_SMALL_BOWEL = Code("PERIHEPATICSB", PRIVATE_SCHEME, "Small bowel near the liver")
+PERIHEPATIC_COLON = Code("PERIHEPATICCOLON", PRIVATE_SCHEME, "Colon near the liver")
+CAVA_AT_LIVER = Code("IVCATLIVER", PRIVATE_SCHEME, "Inferior vena cava at the level of the liver")
 
 MR_PROCEDURE = Code("25056-3", "LN", "MRI unspecified body region")
 CT_PROCEDURE = Code("25045-6", "LN", "CT unspecified body region")
@@ -50,6 +53,12 @@ REGION_CODES[Region.ESOPHAGOGASTRIC_JUNCTION] = Code("25271004", "SCT", "Esophag
 REGION_CODES[Region.PANCREAS] = codes.SCT.Pancreas
 REGION_CODES[Region.RIGHT_LOBE_SLICE] = RIGHT_LOBE_SLICE
 REGION_CODES[Region.PERIPANCREATIC_REGION] = PERIPANCREATIC_REGION
+# These are only a part of their organ, and no program may take their volumes for the whole one's.
+PART_CODES = {
+    Region.PERIHEPATIC_SMALL_BOWEL: PERIHEPATIC_SMALL_BOWEL,
+    Region.PERIHEPATIC_COLON: PERIHEPATIC_COLON,
+    Region.INFERIOR_VENA_CAVA: CAVA_AT_LIVER,
+}
 
 COLOURS = {
     Region.LIVER: (230, 126, 60),

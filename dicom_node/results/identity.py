@@ -55,8 +55,9 @@ def blank_source(result: Result, sop_class: str, sop_uid: str, series_uid: str) 
 def new_instance(result: Result, kind: Kind, exam: Exam | None = None) -> dict[str, Any]:
     """The arguments that all of highdicom's constructors share. A SEG belongs to an `exam`."""
     uid, word, number = exam.uid if exam else result.uid, kind.word, kind.series_number
-    if exam and exam.name != ORGANS:  # after all the kinds' own numbers
-        word, number = exam.name, max(one.series_number for one in Kind) + list(RECIPES).index(exam.name)
+    if exam and exam.name != ORGANS:
+        word = exam.findings.sought[0].words  # the recipe's name would read as a diagnosis
+        number = max(one.series_number for one in Kind) + list(RECIPES).index(exam.name)
     return {
         "series_instance_uid": uid(f"{kind.word} series"),
         "sop_instance_uid": uid(kind.word),

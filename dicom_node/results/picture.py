@@ -65,7 +65,7 @@ def draw_summary(result: Result, views: Mapping[str, Image.Image]) -> Image.Imag
     for caveat in wording.caveats(result):
         foot.write(caveat, 21, AMBER, after=2)
     foot.write(wording.DISCLAIMER, 21, after=4)
-    foot.write(wording.provenance(result), 17, GREY, after=MARGIN)
+    foot.write(wording.provenance(result, in_full=False), 17, GREY, after=MARGIN)
     return page.crop((0, 0, WIDTH, foot.y + foot.y % 2))
 
 

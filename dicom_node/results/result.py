@@ -119,6 +119,9 @@ class Result(Plain):
     # The features that each model needs, by the model's name.
     features: dict[str, dict[str, float]] = Field(default_factory=dict)
 
+    def but(self, **changes: object) -> "Result":
+        return self.model_copy(update=changes)
+
     def exam(self, name: str) -> Exam | None:
         return next((exam for exam in self.exams if exam.name == name), None)
 
@@ -170,7 +173,7 @@ class Result(Plain):
             report_series_uid=old.uid("report series"),
             why=self._news_after(old),
         )
-        return self.model_copy(update={"version": old.version + 1, "created": now, "replaces": replaced})
+        return self.but(version=old.version + 1, created=now, replaces=replaced)
 
     def _news_after(self, old: "Result") -> str | None:
         pairs = [(exam, old.exam(exam.name)) for exam in self.exams]
@@ -179,13 +182,13 @@ class Result(Plain):
         if any(before and now.digest != before.digest for now, before in pairs):
             return "new or changed images"
         if any(before is None for _, before in pairs):
-            return "a further model has run"
+            return "a further analysis"
         if any(before and now.corrections != before.corrections for now, before in pairs):
             return "corrected outlines"
         news = {
             "new clinical data": self.chart.values != old.chart.values,
-            "an earlier study": self.change != old.change and self.risks == old.risks,
-            "a correction that failed": self.unapplied != old.unapplied and self.unapplied,
+            "comparison with an earlier study": self.change != old.change and self.risks == old.risks,
+            "a failed correction": self.unapplied != old.unapplied and self.unapplied,
         }
         return next((words for words, is_so in news.items() if is_so), None)
 
@@ -193,7 +196,7 @@ class Result(Plain):
         """Fix the seed of its UIDs. A result that is made again, as after a restore, is then no duplicate."""
         seed = named_uid(f"{self.version} {variant} {self.substance}")
         exams = tuple(exam.model_copy(update={"seed": exam.seed or seed}) for exam in self.exams)
-        return self.model_copy(update={"seed": seed, "exams": exams})
+        return self.but(seed=seed, exams=exams)
 
     def keeps(self, exam: Exam) -> bool:
         """Whether the examination's SEG is that of the version before."""

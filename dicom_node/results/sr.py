@@ -1,5 +1,6 @@
 """The result as a TID 1500 Structured Report, with the plain answer first."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import highdicom as hd
@@ -22,6 +23,7 @@ from models.risk import Risk
 
 CONTAINS = hd.sr.RelationshipTypeValues.CONTAINS
 MODIFIES = hd.sr.RelationshipTypeValues.HAS_CONCEPT_MOD
+LINE_END = "\r\n"
 
 
 def build_sr(result: Result, source: Source, *, standard_title: bool) -> Dataset:
@@ -29,7 +31,7 @@ def build_sr(result: Result, source: Source, *, standard_title: bool) -> Dataset
     root = hd.sr.ContainerContentItem(
         codes.DCM.ImagingMeasurementReport if standard_title else ours.REPORT_TITLE, template_id="1500"
     )
-    _fill(root, [*_opening(result), *_context(source), _body(result)])
+    _fill(root, [*_prose(result), *_coded_answers(result), *_context(source), _body(result)])
     for container in (root, *hd.sr.utils.find_content_items(root, value_type="CONTAINER", recursive=True)):
         container.ContinuityOfContent = "SEPARATE"  # viewers run CONTINUOUS items together into one line
 
@@ -64,35 +66,43 @@ def _text(name: Code, value: str) -> Dataset:
     return hd.sr.TextContentItem(name, value, CONTAINS)
 
 
-def _opening(result: Result) -> list[Dataset]:
-    items = [_text(codes.DCM.Summary, wording.headline(result))]
-    items += [_probability(risk, risk.probability) for risk in result.risks if risk.probability is not None]
-    items += [_text(ours.risk_code(risk), risk.rating.label) for risk in result.risks if risk.rating]
-    if replaced := wording.replacement(result):
-        items.append(_text(ours.REPLACES, replaced))
-    if result.test_only:
-        items.append(_text(ours.CAVEAT, wording.TEST_WARNING))
+def _prose(result: Result) -> list[Dataset]:
+    """For a reader, in the order of what matters: the answer, what limits it, and only then the figures."""
+    caveats = [wording.TEST_WARNING] * result.test_only + wording.caveats(result)
+    paragraphs = [
+        (codes.DCM.Summary, wording.headline(result, LINE_END)),
+        (ours.REPLACES, wording.replacement(result)),
+        *((ours.CAVEAT, caveat) for caveat in caveats),
+    ]
     for risk in result.risks:
         lead = wording.lead(result, risk)
-        if details := wording.risk_details(risk):
-            items.append(_text(ours.INTERPRETATION, lead + " ".join(details)))
-        if drivers := wording.drivers(risk):
-            items.append(_text(ours.DRIVERS, lead + " ".join(map(wording.driver_sentence, drivers))))
-    paragraphs = {
-        ours.SCORES: clinical_wording.scores(result),
-        ours.CHANGE: clinical_wording.change(result),
-        ours.REGIONS: wording.measurements(result),
-        ours.VALUES: clinical_wording.values(result),
-    }
-    items += [_text(name, words) for name, words in paragraphs.items() if words]
-    items += [_text(ours.CAVEAT, caveat) for caveat in wording.caveats(result)]
-    items += [
-        _text(ours.POPULATION, wording.population_check(result, risk)) for risk in result.risks if risk.model
+        details, drivers = wording.risk_details(risk), map(wording.driver_sentence, wording.drivers(risk))
+        paragraphs += [
+            (ours.INTERPRETATION, lead + " ".join(details) if details else None),
+            (ours.DRIVERS, (lines := _listed(list(drivers))) and lead + lines),
+        ]
+    paragraphs += [
+        (ours.SCORES, _listed(clinical_wording.scores(result))),
+        (ours.CHANGE, clinical_wording.change(result)),
+        (ours.REGIONS, _listed(wording.measurements(result))),
+        (ours.VALUES, clinical_wording.values(result)),
+        *((ours.POPULATION, wording.population_check(result, risk)) for risk in result.risks if risk.model),
+        (ours.INTENDED_USE, wording.DISCLAIMER),
+        (ours.PROVENANCE, wording.provenance(result)),
     ]
+    return [_text(name, words) for name, words in paragraphs if words]
+
+
+def _listed(lines: Sequence[str]) -> str:
+    """Each on a line of its own, below the name that a viewer puts before the text."""
+    return "".join(LINE_END + line for line in lines)
+
+
+def _coded_answers(result: Result) -> list[Dataset]:
+    """The answers and scores once more, for programs."""
     return [
-        *items,
-        _text(ours.INTENDED_USE, wording.DISCLAIMER),
-        _text(ours.PROVENANCE, wording.provenance(result)),
+        *(_probability(risk, risk.probability) for risk in result.risks if risk.probability is not None),
+        *(_text(ours.risk_code(risk), risk.rating.label) for risk in result.risks if risk.rating),
         *(_score(score) for score in result.chart.scores if score.on_dialysis is None),
     ]
 
@@ -164,6 +174,7 @@ def _group(result: Result, exam: Exam, found: Measurement, number: int) -> Datas
             numbers.append(
                 _number(ours.ATTENUATION_DIFFERENCE, round(difference, 1), codes.UCUM.HounsfieldUnit)
             )
+    structure, part = ours.REGION_CODES[found.region], ours.PART_CODES.get(found.region)
     return hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations(
         tracking_identifier=hd.sr.TrackingIdentifier(
             exam.uid(found.region), wording.region_words(exam, found.region)
@@ -174,6 +185,7 @@ def _group(result: Result, exam: Exam, found: Measurement, number: int) -> Datas
             number,
             source_series=hd.sr.SourceSeriesForSegmentation(exam.series.uid),
         ),
-        finding_type=ours.REGION_CODES[found.region],
+        finding_type=part or structure,
+        finding_sites=[hd.sr.FindingSite(structure)] if part else None,
         measurements=numbers or None,
     )[0]

@@ -10,11 +10,17 @@ from models.clinical.criteria import Criterion
 from models.risk import Contribution, Risk
 
 DRIVERS_SHOWN = 5
+LONGEST_DESCRIPTION = 64  # DICOM's limit
 TEST_ONLY = "TEST ONLY"
 TEST_WARNING = f"{TEST_ONLY}: made with test material. It says nothing about a patient."
 DISCLAIMER = (
     "For research use. Hepanode is not a certified medical device. No physician has verified this result."
 )
+CRITERIA_HEADINGS = {
+    Criterion.NOT_MET: "Criteria not met",
+    Criterion.MET: "Criteria met",
+    Criterion.UNKNOWN: "Not known for this patient",
+}
 
 
 def sentence(text: str) -> str:
@@ -47,7 +53,7 @@ def basis(risk: Risk) -> str:
     return f"{'from images and clinical data, ' * (risk.predictor == INTEGRATED)}for {risk.population}"
 
 
-def headline(result: Result) -> str:
+def headline(result: Result, between: str = " ") -> str:
     sentences = [risk_sentence(risk) for risk in result.risks]
     if result.failure:
         opening = (
@@ -56,7 +62,7 @@ def headline(result: Result) -> str:
             else "this scan could not be analysed, because"
         )
         sentences = [sentence(f"{opening} {result.failure}")]
-    return (f"{TEST_ONLY}. " if result.test_only else "") + " ".join(sentences)
+    return (f"{TEST_ONLY}. " if result.test_only else "") + between.join(sentences)
 
 
 def risk_details(risk: Risk) -> list[str]:
@@ -106,18 +112,19 @@ def region_words(exam: Exam, region: Region) -> str:
     return sentence(region.words + ", portal phase" * bool(exam.findings.phases))[:-1]
 
 
-def measurements(result: Result) -> str:
+def measurements(result: Result) -> list[str]:
     sound = ((exam, m) for exam in result.exams for m in exam.findings.measurements if not m.implausible)
-    return " ".join(
+    return [
         f"{region_words(exam, m.region)}: {', '.join(filter(None, (volume(m), attenuation(m))))}."
         for exam, m in sound
-    )
+    ]
 
 
 def population_check(result: Result, risk: Risk) -> str:
-    groups = {state: [name for name, s in risk.criteria.items() if s is state] for state in Criterion}
     parts = [f"Indication confirmed by {risk.indication}" if risk.indication else "Indication not confirmed"]
-    parts += [f"criteria {state}: {', '.join(names)}" for state, names in groups.items() if names]
+    for state, heading in CRITERIA_HEADINGS.items():
+        if names := [name for name, found in risk.criteria.items() if found is state]:
+            parts.append(f"{heading}: {', '.join(names)}")
     return lead(result, risk) + " ".join(map(sentence, parts))
 
 
@@ -153,30 +160,38 @@ def replacement(result: Result) -> str | None:
     return f"Version {result.version}. Replaces version {old.version} of {old.created:%Y-%m-%d %H:%M}{why}."
 
 
-def provenance(result: Result) -> str:
-    def named(series: SeriesNote) -> str:
-        name = " ".join(
-            filter(None, (series.number, f'"{series.description}"' if series.description else ""))
-        )
-        return f"Series {name}, {series.images} images"
-
-    parts = [
-        f"{result.software}, {result.created:%Y-%m-%d %H:%M}",
-        *[named(result.series)] * (not result.exams),
-    ]
+def provenance(result: Result, *, in_full: bool = True) -> str:
+    """In full, it also gives the evidence for each series' phase, and where each model comes from."""
+    parts = [f"{result.software}, {result.created:%Y-%m-%d %H:%M}"]
+    parts += [_images(exam, in_full) for exam in result.exams] or [_named(result.series)]
     for exam in result.exams:
-        found = exam.findings
-        evidence = [found.contrast.evidence] if found.contrast else found.phases
-        parts.append("; ".join([f"{named(exam.series)} of {found.acquisition.slice_mm:g} mm", *evidence]))
-        by_hand = f"; corrected by hand: {', '.join(region.words for region in found.corrected)}"
-        parts.append(f"Outlines: {exam.outlined_by}{by_hand * bool(found.corrected)}")
-    parts += [f"Model: {risk.model.name}, from {risk.model.source}" for risk in result.risks if risk.model]
+        corrected = ", ".join(region.words for region in exam.findings.corrected)
+        parts.append(f"Outlines: {exam.outlined_by}" + f"; corrected by hand: {corrected}" * bool(corrected))
+    models = [risk.model for risk in result.risks if risk.model]
+    parts += [f"Model: {model.name}" + f", from {model.source}" * in_full for model in models]
     return " ".join(map(sentence, dict.fromkeys(parts)))
 
 
+def _images(exam: Exam, with_evidence: bool) -> str:
+    found = exam.findings
+    named = f"{_named(exam.series)} of {found.acquisition.slice_mm:g} mm"
+    if with_evidence:
+        return "; ".join([named, *([found.contrast.evidence] if found.contrast else found.phases)])
+    # The account of a phase has its evidence in brackets.
+    return ", ".join(phase.partition(" (")[0] for phase in found.phases) or named
+
+
+def _named(series: SeriesNote) -> str:
+    name = " ".join(filter(None, (series.number, series.description and f'"{series.description}"')))
+    return f"Series {name}, {series.images} images"
+
+
 def series_description(result: Result, kind: str) -> str:
-    """At most the 64 characters that DICOM allows."""
-    words = [TEST_ONLY] * result.test_only + ["Hepanode", kind]
-    if old := result.replaces:
-        words.append(f"v{result.version} replaces v{old.version} of {old.created:%Y-%m-%d %H:%M}")
-    return " ".join(words)[:64]
+    """The version comes early, since a viewer's list of series shows only the first few words."""
+    old = result.replaces
+    version = f"v{result.version}" if old else ""
+    replaces = f"replaces v{old.version} of {old.created:%Y-%m-%d %H:%M}" if old else ""
+    words = [word for word in (TEST_ONLY * result.test_only, version, "Hepanode", kind, replaces) if word]
+    if len(" ".join(words)) > LONGEST_DESCRIPTION:
+        words.remove("Hepanode")
+    return " ".join(words)[:LONGEST_DESCRIPTION]

@@ -1,11 +1,13 @@
 """The SEG, SR and summary, read back and held against outside validators."""
 
+import io
 from datetime import timedelta
 
 import numpy as np
 import pytest
 import SimpleITK as sitk
-from pydicom import dcmread
+from PIL import Image
+from pydicom import Dataset, dcmread
 
 from analysis.images import place_on
 from analysis.outliners import NetworkOutliner
@@ -14,6 +16,7 @@ from analysis.regions.islands import drop_islands
 from analysis.regions.names import NINE_REGIONS, Region
 from analysis.volume import Volume
 from dicom_node.config import Report
+from dicom_node.results.document import build_pdf, whose
 from dicom_node.results.result import Result
 from dicom_node.results.wording import percent, series_description
 from tests.support import outside
@@ -94,6 +97,30 @@ def test_the_report_opens_with_the_answer_and_ties_each_measurement_to_its_segme
         assert numbers(group, "Volume") == [pytest.approx(len(segment_points(seg, label)) * 0.045, abs=0.051)]
         mean = phantom().image.array[true_regions().array == region.number].mean()
         assert numbers(group, "Mean Attenuation") == [pytest.approx(mean, abs=0.051)]
+        # The volume of a part of an organ must not stand under the organ's own code.
+        finding, *site = (item.ConceptCodeSequence[0] for item in items(group) if item.ValueType == "CODE")
+        is_part = "perihepatic" in region or region is Region.INFERIOR_VENA_CAVA
+        schemes = [code.CodingSchemeDesignator for code in (finding, *site)]
+        assert schemes == (["99HEPANODE", "SCT"] if is_part else ["SCT"])
+
+
+def test_the_pdf_says_whose_it_is_above_the_summary(done, tmp_path):
+    header = Dataset()
+    assert whose(header) == ("No name", "")
+    header.PatientName, header.PatientID = "Yamada^Tarou^^Dr=山田^太郎", "007"
+    header.PatientBirthDate, header.StudyDate, header.AccessionNumber = "19600229", "20260304", "A1"
+    assert whose(header) == (
+        "Yamada, Tarou Dr; ID 007; born 1960-02-29",
+        "Study of 2026-03-04 with accession number A1",
+    )
+    summary = dcmread(done[0] / "summary.dcm")
+    document = build_pdf(done[1], summary, summary)
+    content = document.EncapsulatedDocument
+    page = np.asarray(Image.open(io.BytesIO(content[content.index(b"\xff\xd8") :])))
+    assert 0.002 < (page[: -summary.Rows] < 100).mean() < 0.2  # black writing on white
+    assert document.SourceInstanceSequence[0].ReferencedSOPInstanceUID == summary.SOPInstanceUID
+    document.save_as(tmp_path / "pdf.dcm", enforce_file_format=True)
+    assert outside.dciodvfy(tmp_path / "pdf.dcm") == []
 
 
 def test_the_json_is_the_same_result(done):
@@ -179,7 +206,9 @@ def test_a_damaged_series_gets_a_short_valid_report_that_a_later_result_names(tm
     assert named.ReferencedSOPInstanceUID == short.SOPInstanceUID
     assert "Version 2. Replaces version 1 of 2026-03-04 09:30." in words(report)
     for name in NAMES:
-        assert dcmread(tmp_path / "2" / name).SeriesDescription.endswith("v2 replaces v1 of 2026-03-04 09:30")
+        description = dcmread(tmp_path / "2" / name).SeriesDescription
+        assert description.startswith("TEST ONLY v2 ")
+        assert description.endswith("replaces v1 of 2026-03-04 09:30")
     assert outside.dciodvfy(tmp_path / "2/sr.dcm") == []
     assert tuple(dcmread(tmp_path / "2/summary.dcm").pixel_array[60, 2]) == (110, 180, 255)
 
@@ -206,5 +235,8 @@ def test_extremes_of_wording(done):
         .succeeding(done[1], done[1].created)
         .replaces.model_copy(update={"version": 11, "created": done[1].created + timedelta(1)})
     )
-    description = series_description(done[1].model_copy(update={"version": 12, "replaces": old}), "summary")
-    assert description.endswith("v12 replaces v11 of 2026-03-05 09:30")
+    late = done[1].but(version=12, replaces=old)
+    assert [series_description(late, kind) for kind in ("summary", "right lobe slice")] == [
+        "TEST ONLY v12 Hepanode summary replaces v11 of 2026-03-05 09:30",
+        "TEST ONLY v12 right lobe slice replaces v11 of 2026-03-05 09:30",
+    ]
