@@ -11,7 +11,7 @@ NO_HE_PROBABILITY = "None of these scores is a probability of HE."
 
 def score_value(score: Score) -> str:
     if score.on_dialysis is not None:
-        return f"{score.value:g} without dialysis, {score.on_dialysis:g} with (not known)"
+        return f"{score.value:g}, or {score.on_dialysis:g} if on dialysis"
     if score.name == "eGFR":
         return f"{score.value:.1f} mL/min/1.73 m2"
     number = f"{score.value:.2f}" if score.name in ("ALBI", "FIB-4", "APRI") else f"{score.value:g}"

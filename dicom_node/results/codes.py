@@ -21,7 +21,8 @@ CHANGE = Code("CHANGE", PRIVATE_SCHEME, "Change since the earlier study")
 POPULATION = Code("POPULATION", PRIVATE_SCHEME, "Population criteria")
 PROVENANCE = Code("PROVENANCE", PRIVATE_SCHEME, "Made by")
 INTENDED_USE = Code("USE", PRIVATE_SCHEME, "Intended use")
-PARTIAL_VOLUME = Code("PARTIALVOLUME", PRIVATE_SCHEME, "Partial volume (cut off by the scan)")
+# To a radiologist, "partial volume" is an artefact.
+PARTIAL_VOLUME = Code("PARTIALVOLUME", PRIVATE_SCHEME, "Partial organ volume (cut off by the scan)")
 VOLUME_RATIO = Code("LSRATIO", PRIVATE_SCHEME, "Liver to spleen volume ratio")
 ATTENUATION_DIFFERENCE = Code("LSDIFFERENCE", PRIVATE_SCHEME, "Liver minus spleen attenuation")
 RIGHT_LOBE_SLICE = Code("RIGHTLOBESLICE", PRIVATE_SCHEME, "Right lobe of liver, one slice")
@@ -37,7 +38,7 @@ ANATOMICAL_STRUCTURE = Code("91723000", "SCT", "Anatomical Structure")
 MILLILITRE = Code("mL", "UCUM", "mL")
 PERCENT = Code("%", "UCUM", "%")
 RATIO = Code("{ratio}", "UCUM", "ratio")
-POINTS = Code("1", "UCUM", "no units")
+POINTS = Code("{score}", "UCUM", "score")  # viewers print the code, and "1" would read as a digit
 GFR = Code("mL/min/{1.73_m2}", "UCUM", "mL/min/1.73 m2")
 SCORE_CODES = {
     name: Code(name.upper().replace(" ", ""), PRIVATE_SCHEME, name)

@@ -12,6 +12,8 @@ from models.risk import Risk
 
 WIDTH, TALLEST, MARGIN, COLUMN = 1500, 9000, 30, 680
 LONGEST_BAR = 80
+# Viewers write their own text into the corners, so this much stays free at the top and at the bottom.
+CLEARANCE = 84
 
 
 def draw_summary(result: Result, views: Mapping[str, Image.Image]) -> Image.Image:
@@ -27,6 +29,7 @@ def draw_summary(result: Result, views: Mapping[str, Image.Image]) -> Image.Imag
             draw.rectangle((0, top, WIDTH, top + 50), colour)
             draw.text((WIDTH // 2, top + 25), text, BLACK, font(28, bold=True), anchor="mm")
             top += 54
+    top = max(top, CLEARANCE)
 
     column = Pen(draw, MARGIN, MARGIN + COLUMN, top + MARGIN)
     for risk in result.risks:
@@ -47,25 +50,25 @@ def draw_summary(result: Result, views: Mapping[str, Image.Image]) -> Image.Imag
                 beside.y += picture.height + 10
             else:
                 beside.write("The outlines have not changed; see the earlier summary.", 21, GREY)
-            if on_the_left := exam.name == ORGANS and len(result.risks) == 1:
+            if on_the_left := exam.name == ORGANS and (len(result.risks) == 1 or column.y < beside.y):
                 column.rule()
             _volumes(column if on_the_left else beside, result, exam)
         if result.chart.scores:
-            _scores(beside, result)
+            _scores(min(column, beside, key=lambda pen: pen.y), result)
         views_end = beside.y
 
     foot = Pen(draw, MARGIN, WIDTH - MARGIN, max(column.y + 8, views_end))
     foot.rule()
+    for caveat in wording.caveats(result):
+        foot.write(caveat, 21, AMBER, after=6)
     if change := clinical_wording.change(result):
         foot.write(change, 21, after=8)
     if values := clinical_wording.values(result):
         foot.write(f"Clinical values used. {values}", 19, GREY, after=8)
     for risk in (risk for risk in result.risks if not risk.withheld):
         foot.write(wording.population_check(result, risk), 19, GREY, after=8)
-    for caveat in wording.caveats(result):
-        foot.write(caveat, 21, AMBER, after=2)
     foot.write(wording.DISCLAIMER, 21, after=4)
-    foot.write(wording.provenance(result, in_full=False), 17, GREY, after=MARGIN)
+    foot.write(wording.provenance(result, in_full=False), 17, GREY, after=CLEARANCE)
     return page.crop((0, 0, WIDTH, foot.y + foot.y % 2))
 
 

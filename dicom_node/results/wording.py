@@ -141,7 +141,7 @@ def _about(findings: Findings) -> list[str]:
         sentence(f"{m.implausible}, so it is not measured") for m in findings.measurements if m.implausible
     ]
     if partial := [found.region.words for found in findings.measurements if found.partial]:
-        lines.append(f"Cut off by the edge of the scan, so the volume is partial: {', '.join(partial)}.")
+        lines.append(f"Cut off by the edge of the scan, so measured only in part: {', '.join(partial)}.")
     if missing := [region.words for region in findings.sought if findings.of(region) is None]:
         lines.append(f"Not found: {', '.join(missing)}.")
     if findings.contrast and findings.contrast.verdict is not Enhancement.UNENHANCED:
@@ -163,7 +163,7 @@ def replacement(result: Result) -> str | None:
 def provenance(result: Result, *, in_full: bool = True) -> str:
     """In full, it also gives the evidence for each series' phase, and where each model comes from."""
     parts = [f"{result.software}, {result.created:%Y-%m-%d %H:%M}"]
-    parts += [_images(exam, in_full) for exam in result.exams] or [_named(result.series)]
+    parts += [part for exam in result.exams for part in _images(exam, in_full)] or [_named(result.series)]
     for exam in result.exams:
         corrected = ", ".join(region.words for region in exam.findings.corrected)
         parts.append(f"Outlines: {exam.outlined_by}" + f"; corrected by hand: {corrected}" * bool(corrected))
@@ -172,13 +172,14 @@ def provenance(result: Result, *, in_full: bool = True) -> str:
     return " ".join(map(sentence, dict.fromkeys(parts)))
 
 
-def _images(exam: Exam, with_evidence: bool) -> str:
+def _images(exam: Exam, with_evidence: bool) -> list[str]:
     found = exam.findings
     named = f"{_named(exam.series)} of {found.acquisition.slice_mm:g} mm"
+    if found.contrast:
+        return [named + f"; {found.contrast.evidence}" * with_evidence]
     if with_evidence:
-        return "; ".join([named, *([found.contrast.evidence] if found.contrast else found.phases)])
-    # The account of a phase has its evidence in brackets.
-    return ", ".join(phase.partition(" (")[0] for phase in found.phases) or named
+        return [named, *found.phases]
+    return [phase.partition(" (")[0] for phase in found.phases]  # a phase's evidence is in brackets
 
 
 def _named(series: SeriesNote) -> str:

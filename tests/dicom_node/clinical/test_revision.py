@@ -79,7 +79,7 @@ def test_data_releases_the_probability_in_one_revision_that_keeps_the_seg(bench)
     assert (result.version, bench.analyses, risk.indication) == (2, 0, "the clinical data")
     assert numbers(report, "Risk") == [pytest.approx(100 / (1 + np.exp(-log_odds)), abs=0.01)]
     assert "2026-03-04: bilirubin 12 mg/dL (205.2 umol/L)" in words(report)
-    assert "MELD: 35 without dialysis, 38 with" in words(report)
+    assert "MELD: 35, or 38 if on dialysis" in words(report)
     assert (numbers(report, "MELD"), numbers(report, "ALBI")) == ([], [-0.174])
     replaced = report.PredecessorDocumentsSequence[0].ReferencedSeriesSequence[0].ReferencedSOPSequence[0]
     assert replaced.ReferencedSOPInstanceUID == first.SOPInstanceUID

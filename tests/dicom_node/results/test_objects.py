@@ -18,7 +18,7 @@ from analysis.volume import Volume
 from dicom_node.config import Report
 from dicom_node.results.document import build_pdf, whose
 from dicom_node.results.result import Result
-from dicom_node.results.wording import percent, series_description
+from dicom_node.results.wording import percent, provenance, series_description
 from tests.support import outside
 from tests.support.reports import items, numbers, segment_points, voxel_points, words
 from tests.support.scans import (
@@ -186,7 +186,7 @@ def test_a_cut_organs_volume_never_passes_for_the_whole(tmp_path):
     report = dcmread(tmp_path / "sr.dcm")
     cut = [found for found in result.measurements if found.partial]
     assert cut[0].region is Region.LIVER
-    assert numbers(report, "Partial volume") == [round(found.volume_ml, 1) for found in cut]
+    assert numbers(report, "Partial organ volume") == [round(found.volume_ml, 1) for found in cut]
     assert len(numbers(report, "Volume")) == len(result.measurements) - len(cut)
     assert numbers(report, "Risk of") == numbers(report, "Liver to spleen volume") == []
 
@@ -226,6 +226,20 @@ def test_any_test_material_marks_every_object(tmp_path, source):
     marks = [dataset.SeriesDescription.startswith("TEST ONLY") for dataset in (seg, report, summary)]
     marks += ["TEST ONLY" in words(report), bool(summary.pixel_array[2, 2].any())]
     assert marks == [source is not None] * 5
+
+
+def test_the_summarys_small_print_names_each_phase_once_and_leaves_the_evidence_to_the_report(done):
+    organs = done[1].exams[0]
+    phases = ("arterial: series 3 (aorta 285 HU)", "portal: series 4 (aorta 144 HU)")
+    exams = [
+        organs.model_copy(
+            update={"findings": organs.findings.model_copy(update={"contrast": None, "phases": some})}
+        )
+        for some in (phases, phases[1:])
+    ]
+    result = done[1].but(exams=(organs, *exams))
+    assert "of 5 mm. Arterial: series 3. Portal: series 4. Outlines: " in provenance(result, in_full=False)
+    assert provenance(result).count("(aorta 144 HU)") == 1
 
 
 def test_extremes_of_wording(done):
