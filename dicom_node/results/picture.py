@@ -13,7 +13,7 @@ from models.risk import Risk
 WIDTH, TALLEST, MARGIN, COLUMN = 1500, 9000, 30, 680
 LONGEST_BAR = 80
 # Viewers write their own text into the corners, so this much stays free at the top and at the bottom.
-CLEARANCE = 84
+CLEAR_TOP, CLEAR_BOTTOM = 112, 76
 
 
 def draw_summary(result: Result, views: Mapping[str, Image.Image]) -> Image.Image:
@@ -29,7 +29,7 @@ def draw_summary(result: Result, views: Mapping[str, Image.Image]) -> Image.Imag
             draw.rectangle((0, top, WIDTH, top + 50), colour)
             draw.text((WIDTH // 2, top + 25), text, BLACK, font(28, bold=True), anchor="mm")
             top += 54
-    top = max(top, CLEARANCE)
+    top = CLEAR_TOP  # which also holds the two banners
 
     column = Pen(draw, MARGIN, MARGIN + COLUMN, top + MARGIN)
     for risk in result.risks:
@@ -68,7 +68,7 @@ def draw_summary(result: Result, views: Mapping[str, Image.Image]) -> Image.Imag
     for risk in (risk for risk in result.risks if not risk.withheld):
         foot.write(wording.population_check(result, risk), 19, GREY, after=8)
     foot.write(wording.DISCLAIMER, 21, after=4)
-    foot.write(wording.provenance(result, in_full=False), 17, GREY, after=CLEARANCE)
+    foot.write(wording.provenance(result, in_full=False), 17, GREY, after=CLEAR_BOTTOM)
     return page.crop((0, 0, WIDTH, foot.y + foot.y % 2))
 
 
