@@ -8,6 +8,8 @@ from analysis.errors import Declined
 from analysis.volume import Array, Volume
 
 UNENHANCED_LIVER = 1000.0
+# Our own wide bounds on a later phase against the unenhanced liver. An agent never darkens it on T1.
+DARKEST, BRIGHTEST = 0.85, 4.0
 
 
 def normalised(images: Sequence[Volume], liver: Sequence[Array]) -> list[Volume]:
@@ -16,9 +18,14 @@ def normalised(images: Sequence[Volume], liver: Sequence[Array]) -> list[Volume]
     Every phase is multiplied by the one factor that brings the median of the unenhanced liver to 1000, and
     nothing is subtracted. So the scanner's gain cancels, a liver at 1600 has enhanced by 60%, and a bin width
     of 25 is 2.5% of the unenhanced liver: some 20 to 60 grey levels. The rule takes it that the scanner kept
-    its gain from phase to phase, as it does within a dynamic series.
+    its gain from phase to phase, as it does within a dynamic series, and declines a study that shows otherwise.
     """
     medians = [_median(image, mask) for image, mask in zip(images, liver, strict=True)]
+    if odd := [ratio for ratio in np.divide(medians, medians[0]) if not DARKEST <= ratio <= BRIGHTEST]:
+        raise Declined(
+            f"in one phase the liver is {odd[0]:.2g} times as bright as without contrast, "
+            "so the scanner's gain seems to have changed"
+        )
     factor = np.float32(UNENHANCED_LIVER / medians[0])
     return [image.with_array(np.multiply(image.array, factor, dtype=np.float32)) for image in images]
 

@@ -14,6 +14,7 @@ from dicom_node.network.retrieve import FIND, GET, MOVE
 from dicom_node.network.statuses import Rejection, Status
 from dicom_node.results import codes
 from dicom_node.results.written import Kind
+from models.recipes import RECIPES
 
 PAGE = Path(__file__).parents[1] / "docs/conformance.md"
 
@@ -43,6 +44,7 @@ def tables() -> dict[str, str]:
         for code in (*vars(codes).values(), *codes.SCORE_CODES.values())
         if getattr(code, "scheme_designator", "") == codes.PRIVATE_SCHEME
     ]
+    risks = [codes.recipe_code(name, f"The answer of the `{name}` model") for name in RECIPES]
     limits = Limits()
     return {
         "classes": table(("SOP class", "UID", "Role"), classes),
@@ -66,7 +68,7 @@ def tables() -> dict[str, str]:
             ("Scheme", "Value", "Meaning"),
             (
                 (code.scheme_designator, code.value, code.meaning)
-                for code in (*codes.REGION_CODES.values(), *private)
+                for code in {code.value: code for code in (*codes.REGION_CODES.values(), *private, *risks)}.values()
             ),
         ),
     }

@@ -9,7 +9,11 @@ from analysis.quality.plausibility import implausibility, implausible_slice
 from analysis.regions.names import Region
 from analysis.volume import Volume
 
-BOUNDED_BY_LIVER = (Region.INFERIOR_VENA_CAVA, Region.PERIHEPATIC_SMALL_BOWEL, Region.PERIHEPATIC_COLON)
+# The liver bounds the first three. What is left of a cut stomach is often outlined short of the scan's edge.
+CUT_WITH_LIVER = (
+    *(Region.INFERIOR_VENA_CAVA, Region.PERIHEPATIC_SMALL_BOWEL, Region.PERIHEPATIC_COLON),
+    *(Region.STOMACH, Region.ESOPHAGOGASTRIC_JUNCTION),
+)
 
 
 def measure_regions(
@@ -27,7 +31,7 @@ def measure_regions(
         volume_ml = values.size * image.voxel_ml
         mean_hu = float(values.mean()) if protocol.modality is Modality.CT else None
         liver_is_cut = any(found.partial for found in measurements if found.region is Region.LIVER)
-        partial = (liver_is_cut and region in BOUNDED_BY_LIVER) or is_cut(image, box, mask)
+        partial = (liver_is_cut and region in CUT_WITH_LIVER) or is_cut(image, box, mask)
         doubt = implausibility(
             region, volume_ml, mean_hu if protocol == UNENHANCED_ABDOMEN else None, partial=partial
         )

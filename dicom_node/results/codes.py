@@ -78,4 +78,8 @@ COLOURS = {
 
 
 def risk_code(risk: Risk) -> Code:
-    return Code(f"RISK_{risk.recipe.upper()}"[:16], PRIVATE_SCHEME, risk.title[:64])
+    return recipe_code(risk.recipe, risk.title)
+
+
+def recipe_code(recipe: str, meaning: str) -> Code:
+    return Code(f"RISK_{recipe.upper()}"[:16], PRIVATE_SCHEME, meaning[:64])

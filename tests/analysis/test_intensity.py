@@ -43,6 +43,13 @@ def test_a_liver_without_signal_is_declined(signal, found):
         normalised([Volume.axial(np.full((2, 2, 2), signal), (1, 1, 1))], [np.full((2, 2, 2), found)])
 
 
+@pytest.mark.parametrize("gain", [0.4, 5])
+def test_a_phase_with_a_gain_of_its_own_is_declined(study, gain):
+    (plain, portal), liver = study
+    with pytest.raises(Declined, match="gain seems to have changed"):
+        normalised([plain, portal.with_array(portal.array * gain)], liver)
+
+
 def test_a_mask_on_another_grid_is_a_mistake(study):
     images, liver = study
     with pytest.raises(ValueError, match="shape"):

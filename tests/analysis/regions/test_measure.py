@@ -52,7 +52,8 @@ def test_a_mirrored_scan_is_implausible():
     assert "mirrored" in measured(lambda array: array[:, :, ::-1])[Region.SPLEEN].implausible
 
 
-def test_bowel_near_a_cut_liver_is_partial_though_the_edge_does_not_reach_it():
+def test_bowel_and_stomach_near_a_cut_liver_are_partial_though_the_edge_does_not_reach_them():
     dome = np.flatnonzero((phantom().labels.array == 5).any(axis=(1, 2)))[-1]
     found = measured(lambda array: array[:dome])
-    assert (found[Region.PERIHEPATIC_COLON].partial, found[Region.DUODENUM].partial) == (True, False)
+    regions = Region.PERIHEPATIC_COLON, Region.STOMACH, Region.DUODENUM
+    assert [found[region].partial for region in regions] == [True, True, False]
