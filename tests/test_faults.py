@@ -62,7 +62,7 @@ def test_every_acknowledged_series_is_answered_exactly_once(tmp_path, series, ki
     # Kills are no fault of a series, and here they are frequent enough to hit the same one thrice.
     changes = {"jobs": {"attempts": 20}, "listener": {"quiet_seconds": 3}}
     node = Node(write_config(tmp_path, pacs.port, **changes))
-    # A result takes 5 MB, and the node keeps it for an hour however full the disk is.
+    # A result takes 5 MB, and the node keeps it while the PACS is down, however full the disk is.
     with small_disk(tmp_path / "data", 400 + 8 * series), pacs:
         node.start()
         try:

@@ -1,6 +1,7 @@
 """The whole way: Orthanc to the node and back, and on to a viewer."""
 
 import io
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -23,9 +24,15 @@ def test_results_file_into_the_patients_own_study(tmp_path, cli):
     MODEL.save(tmp_path / "model")
     cli("model", "activate", tmp_path / "model", "--config", config)
     node = Node(config)
-    with orthanc(tmp_path / "orthanc", port, node.port) as pacs, node:
+    page = (Path(__file__).parents[1] / "docs/routing.md").read_text()
+    (tmp_path / "rule.lua").write_text(page.partition("```lua")[2].partition("```")[0])
+    routing = {
+        "DicomModalities": {"hepanode": ["HEPANODE", "127.0.0.1", node.port]},
+        "LuaScripts": [str(tmp_path / "rule.lua")],
+        "StableAge": 1,
+    }
+    with orthanc(tmp_path / "orthanc", port, node.port, **routing) as pacs, node:
         study = pacs.upload(save_series(slices_of(), tmp_path / "ct"))
-        pacs.route(study)
         results = pacs.wait_for(study)
         assert set(results) == {"SEG", "SR", "OT"}
         assert len(numbers(results["SR"], "Risk of")) == len(pacs.web.get("/patients").json()) == 1

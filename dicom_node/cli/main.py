@@ -1,5 +1,6 @@
 """The command tree, and the exit status of each kind of failure."""
 
+import getpass
 import sqlite3
 import sys
 from typing import Annotated
@@ -67,11 +68,13 @@ def main(arguments: list[str] | None = None) -> None:
         _stop(DECLINED, "Declined", error)
     except SetupError as error:
         _stop(WRONG_CALL, "Error", error)
+    except PermissionError as error:  # the service's user sees less than the person who types the command
+        _stop(FAILED, "Failed", f"{error}, for the user {getpass.getuser()}")
     except (HepanodeError, OSError, sqlite3.OperationalError) as error:
         _stop(FAILED, "Failed", error)
 
 
-def _stop(code: int, word: str, error: Exception) -> None:
+def _stop(code: int, word: str, error: Exception | str) -> None:
     *details, cause = str(error).splitlines() or [type(error).__name__]
     typer.echo("\n".join([*details, f"{word}: {cause}"]), err=True)
     sys.exit(code)

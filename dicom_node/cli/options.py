@@ -69,11 +69,11 @@ def reading(config: "Config") -> Iterator["Database"]:
     from dicom_node.store.database import Database
     from dicom_node.store.folders import DataFolder
 
-    path = DataFolder(config.data_dir).database
-    _check_owner(config.data_dir)
-    if not path.exists():
-        raise SetupError(f"There is no {path}: the node has not run with this config yet")
-    with closing(Database(path)) as database:
+    folder = DataFolder(config.data_dir)
+    folder.check_owner()
+    if not folder.database.exists():
+        raise SetupError(f"There is no {folder.database}: the node has not run with this config yet")
+    with closing(Database(folder.database)) as database:
         yield database
 
 
@@ -84,18 +84,9 @@ def writing(file: Path) -> Iterator[tuple["Store", str]]:
     from dicom_node.store.store import open_store
 
     config = load_config(file)
-    _check_owner(config.data_dir)
     os.umask(0o077)
     with open_store(config, time.time) as store:
         yield store, operator()
-
-
-def _check_owner(folder: Path) -> None:
-    """Files that another user leaves in the data folder, root included, would lock the node out."""
-    if folder.exists() and folder.stat().st_uid != os.geteuid():
-        raise SetupError(
-            f"{folder} belongs to another user; run this with `sudo -u '#{folder.stat().st_uid}'`"
-        )
 
 
 def print_json(value: object) -> None:

@@ -36,7 +36,7 @@ def fetch(
     from analysis.segmentation.tasks import TASKS
     from dicom_node.network.download import download
 
-    root = load_config(config, to).weights_dir
+    root = _target(config, to)
     source = source or f"{RELEASES}/{TASKS[modality].release}"
     make_folder(root)
     with tempfile.TemporaryDirectory(dir=root, prefix=DRAFT_PREFIX) as folder:
@@ -59,7 +59,7 @@ def import_(
     modality: Scans = Modality.CT,
 ) -> None:
     """Install the weights from folders or zip files, on a host without internet."""
-    _install(sources, load_config(config, to).weights_dir, modality)
+    _install(sources, _target(config, to), modality)
 
 
 @app.command()
@@ -70,9 +70,12 @@ def verify(
     model: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also compare this model's output.")
     ] = None,
+    modality: Scans = Modality.CT,
 ) -> None:
     """Compare Hepanode's regions with a plain TotalSegmentator run on one of your scans."""
-    from analysis.images import read_ct
+    if model and modality is not Modality.CT:
+        raise SetupError("--model is for CT; a model that reads MR needs several series")
+    from analysis.images import read_ct, read_image
     from analysis.orientation import Turn
     from analysis.regions.derive import derive_regions
     from analysis.regions.features import region_features
@@ -80,15 +83,17 @@ def verify(
     from analysis.segmentation.compare import compare_regions
     from analysis.segmentation.reference import TotalSegmentatorEngine
     from analysis.segmentation.segment import segment, survey
+    from analysis.segmentation.weights import Weights
     from dicom_node.pipeline import load_networks
     from models.bundle import Bundle
 
     settings, bundle = load_config(config, weights), Bundle.open(model) if model else None
     if bundle:
         bundle.check_measurable()
-    stored = read_ct(image)
+    Weights.open(settings.weights_dir, modality)  # which says how to get them
+    stored = read_ct(image) if modality is Modality.CT else read_image(image)
     volume = Turn.to_standard(stored).apply(stored)
-    engine = load_networks(settings, EngineName.FAST).engine
+    engine = load_networks(settings, EngineName.FAST).for_(modality).engine
     ours = segment(engine, volume, survey(engine, volume)).outlines.regions
     typer.echo("Running TotalSegmentator, which takes minutes without a GPU.")
     labels = TotalSegmentatorEngine(engine.weights, settings.segmentation.device).plain_run(volume)
@@ -111,6 +116,15 @@ def verify(
         typer.echo(
             f"Model output, for this comparison only: {first:.4f} (Hepanode), {second:.4f} (plain run)."
         )
+
+
+def _target(config: Path | None, to: Path | None) -> Path:
+    from dicom_node.store.folders import DataFolder
+
+    settings = load_config(config, to)
+    if settings.weights_dir.is_relative_to(settings.data_dir):
+        DataFolder(settings.data_dir).check_owner()
+    return settings.weights_dir
 
 
 def _install(sources: list[Path], root: Path, modality: Modality) -> None:

@@ -25,6 +25,7 @@ from dicom_node.config import (
     Destination,
     Hl7,
     Hl7Sender,
+    Limits,
     Listener,
     Peer,
     Segmentation,
@@ -129,4 +130,5 @@ def _config(data_dir: Path, pacs: Destination, hl7: Hl7, console: Console | None
         clinical=Clinical(settle_seconds=0.5, hl7=hl7),
         console=console,
         segmentation=Segmentation(weights=WEIGHTS),
+        limits=Limits(free_disk_gb=0.1),  # a host's /tmp is often small
     )

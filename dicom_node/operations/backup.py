@@ -17,7 +17,6 @@ def back_up(store: Store, out: Path, actor: str) -> None:
     """The database as of one moment, with its results, the models, and the images that still await an answer."""
     if out.exists():
         raise SetupError(f"{out} exists already; give a new folder")
-    store.audit.record(actor, Action.BACKED_UP, None, str(out.absolute()))
     with staged_folder(out) as draft:
         copy = DataFolder(draft)
         store.database.copy_to(copy.database)
@@ -34,14 +33,16 @@ def back_up(store: Store, out: Path, actor: str) -> None:
         _copy(store.folder.models, copy.models)
         if (weights := store.config.weights_dir).is_relative_to(store.folder.root):
             _copy(weights, draft / weights.relative_to(store.folder.root))
+    store.audit.record(actor, Action.BACKED_UP, None, str(out.absolute()))
 
 
 def _copy(source: Path, target: Path) -> None:
-    def copy_file(file: str, to: str) -> None:
-        with suppress(FileNotFoundError):  # retention got there first, so it is no longer needed
-            shutil.copy2(file, to)
-
-    if source.exists():
-        shutil.copytree(
-            source, target, ignore=shutil.ignore_patterns(f"{DRAFT_PREFIX}*"), copy_function=copy_file
-        )
+    """Unlike `copytree` it stops at the first fault, such as a full disk."""
+    with suppress(FileNotFoundError):  # retention got there first, so it is no longer needed
+        if not source.is_dir():
+            shutil.copy2(source, target)
+            return
+        target.mkdir(parents=True, exist_ok=True)
+        for path in source.iterdir():
+            if not path.name.startswith(DRAFT_PREFIX):
+                _copy(path, target / path.name)

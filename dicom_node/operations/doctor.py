@@ -17,11 +17,10 @@ from dicom_node.executors.cluster import ClusterRunner
 from dicom_node.network.commitment import COMMITMENT
 from dicom_node.network.entity import VERIFICATION
 from dicom_node.network.fhir import fhir_server
-from dicom_node.network.listener import listening
 from dicom_node.network.sender import accepts, associated
 from dicom_node.network.web import web_client
 from dicom_node.results.written import Kind
-from dicom_node.service.readiness import check_clinical, check_models, check_peers, check_weights
+from dicom_node.service.readiness import check_clinical, check_models, check_peers, check_ports, check_weights
 from dicom_node.store.folders import DataFolder
 
 Check = Callable[[Config], str]
@@ -42,7 +41,7 @@ def examine(config: Config) -> Iterator[Diagnosis]:
         "clinical data": check_clinical,
         "data folder": _check_folder,
         "processor": _check_processor,
-        "listener": _check_port,
+        "ports": _check_ports,
     }
     for subject, check in (checks | peer_checks(config)).items():
         yield diagnose(subject, check, config)
@@ -68,6 +67,7 @@ def diagnose(subject: str, check: Check, config: Config) -> Diagnosis:
 
 def _check_folder(config: Config) -> str:
     root = config.data_dir
+    DataFolder(root).check_owner()
     there = next(folder for folder in (root, *root.parents) if folder.exists())
     if not os.access(there, os.W_OK | os.X_OK):
         raise SetupError(f"{there} is not writable; run this as the service's user, or give it the folder")
@@ -90,16 +90,13 @@ def _check_processor(config: Config) -> str:
     )
 
 
-def _check_port(config: Config) -> str:
+def _check_ports(config: Config) -> str:
     settings = config.listener
-    place = f"{settings.host}:{settings.port}"
-    if DataFolder(config.data_dir).is_claimed():
-        return f"the node is running on {place}"
     if settings.host == "127.0.0.1" and not any(s.host in ("localhost", "127.0.0.1") for s in config.senders):
         raise SetupError("no sender can reach 127.0.0.1; set listener.host to this host's address")
-    # With no peers it lets nobody in, so no image can be taken and lost.
-    with listening(config.model_copy(update={"senders": (), "destinations": ()}), lambda *_: None):
-        return f"{place} is free, and the node is not running"
+    if DataFolder(config.data_dir).is_claimed():
+        return f"the node is running on {settings.host}:{settings.port}"
+    return f"{check_ports(config)}; the node is not running"
 
 
 def _check_destination(destination: Destination, config: Config) -> str:

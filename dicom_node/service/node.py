@@ -25,8 +25,8 @@ from dicom_node.network.listener import listening
 from dicom_node.service.dispatcher import Dispatcher
 from dicom_node.service.notify import notify
 from dicom_node.service.outbox import Outbox, note_report
-from dicom_node.service.readiness import check_setup, check_weights
-from dicom_node.service.retention import Retention
+from dicom_node.service.readiness import check_ports, check_setup, check_weights
+from dicom_node.service.retention import STRANDED_DAYS, Retention
 from dicom_node.service.reviser import Reviser
 from dicom_node.service.sources import clinical_sources
 from dicom_node.store.folders import DataFolder
@@ -51,9 +51,11 @@ def running(config: Config, clock: Clock) -> Iterator[None]:
     check_setup(config)
     with ExitStack() as parts:
         parts.enter_context(DataFolder(config.data_dir).claimed())
+        check_ports(config)
         store = parts.enter_context(open_store(config, clock))
-        reception, retention = Reception(store), Retention(store)
-        _recover(store, reception, retention)
+        reception, retention = Reception(store), Retention(store, _follow_destinations(store))
+        retention.clear_drafts()
+        reception.adopt()
         runner = ClusterRunner(config, config.cluster.scheduler) if config.cluster else Worker(config)
         parts.callback(runner.close)
         dispatcher = Dispatcher(store, runner)
@@ -107,14 +109,19 @@ def running(config: Config, clock: Clock) -> Iterator[None]:
             send_due()
 
 
-def _recover(store: Store, reception: Reception, retention: Retention) -> None:
-    for name in store.deliveries.follow_renames(store.config.destinations):
-        log.error("Results wait for the destination %r, which the config no longer has", name)
+def _follow_destinations(store: Store) -> list[str]:
+    """Fit what waits to today's config. Returns the destinations that it no longer has."""
     with store.database.transaction():
+        stranded = store.deliveries.follow_renames(store.config.destinations)
         for destination in store.config.destinations:
             store.deliveries.drop_unwanted(destination)
-    retention.clear_drafts()
-    reception.adopt()
+    for name in stranded:
+        log.error(
+            "Results wait for the destination %r, which the config no longer has. "
+            "Put it back within %d days of its removal, or they are given up",
+            *(name, STRANDED_DAYS),
+        )
+    return stranded
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """What must be right before the node starts. Each check says how it found things, or raises with the cure."""
 
+import errno
 import os
+import socket
 
 from analysis.errors import SetupError
 from analysis.phases.names import Modality
@@ -57,6 +59,25 @@ def check_clinical(config: Config) -> str:
         )
     sources = {"HL7": settings.hl7, "FHIR": settings.fhir, "a drop folder": folder}
     return f"from {', '.join([*(name for name, used in sources.items() if used), '`clinical import`'])}"
+
+
+def check_ports(config: Config) -> str:
+    """For a moment when no node is running on this data folder."""
+    sections = {"listener": config.listener, "console": config.console, "clinical.hl7": config.clinical.hl7}
+    places = {key: (settings.host, settings.port) for key, settings in sections.items() if settings}
+    for key, (host, port) in places.items():
+        try:
+            family = min(found[0] for found in socket.getaddrinfo(host, port))  # IPv4, if it has both
+            socket.create_server((host, port), family=family).close()
+        except OSError as error:
+            if error.errno == errno.EADDRINUSE:
+                why = f"it is in use. Stop the program that `ss -ltnp` names, or change {key}.port"
+            elif error.errno == errno.EACCES:
+                why = f"a port below 1024 needs CAP_NET_BIND_SERVICE. Add that to the unit, or change {key}.port"
+            else:
+                why = f"this host has no such address. Change {key}.host"
+            raise SetupError(f"Cannot listen on {host}:{port}: {why}") from error
+    return "free: " + ", ".join(f"{host}:{port}" for host, port in places.values())
 
 
 def check_setup(config: Config) -> None:

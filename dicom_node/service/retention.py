@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from analysis.disk import DRAFT_PREFIX, draft_beside
@@ -17,7 +18,9 @@ log = logging.getLogger(__name__)
 MOST_PER_SWEEP, MOST_ROWS_PER_SWEEP = 50, 5000
 LOW_DISK = "low disk"
 # A sender that was refused in mid-series needs time to bring the rest.
-YOUNGEST_WHEN_LOW = HOUR
+YOUNGEST_IMAGES = HOUR
+# A destination may have left the config by mistake, or only for a while.
+STRANDED_DAYS = 7
 UNDELIVERED = """EXISTS (SELECT 1 FROM results AS r JOIN objects ON result = r.id
     JOIN deliveries ON object = objects.uid WHERE r.study = {} AND deliveries.due IS NOT NULL)"""
 
@@ -27,14 +30,23 @@ class Retention:
     """Nothing of a study goes while it is unanswered or set aside, and no result while it is on its way."""
 
     store: Store
+    # The destinations that results wait for, and that the config no longer has.
+    stranded: Sequence[str] = ()
 
     def sweep(self) -> None:
-        days = self.store.config.retention
-        for remove_one, kept_days in ((self._images, days.image_days), (self._objects, days.result_days)):
+        store, days = self.store, self.store.config.retention
+        for name in self.stranded:
+            with store.database.transaction():
+                if count := store.deliveries.drop_stranded(name, store.clock() - STRANDED_DAYS * DAY):
+                    log.warning("Gave up %d object(s) for %r, which the config no longer has", count, name)
+        for remove_one, kept_days, kept_when_low in (
+            (self._images, days.image_days, YOUNGEST_IMAGES),
+            (self._objects, days.result_days, 0),
+        ):
             for _ in range(MOST_PER_SWEEP):
-                low = self.store.low_on_disk
-                age = min(kept_days * DAY, YOUNGEST_WHEN_LOW) if low else kept_days * DAY
-                if not remove_one(self.store.clock() - age, LOW_DISK if low else "retention"):
+                low = store.low_on_disk
+                age = min(kept_days * DAY, kept_when_low) if low else kept_days * DAY
+                if not remove_one(store.clock() - age, LOW_DISK if low else "retention"):
                     break
 
     def sweep_clinical(self) -> None:

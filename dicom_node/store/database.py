@@ -1,15 +1,17 @@
 """The SQLite database: one connection, shared by the threads of a process."""
 
+import shutil
 import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from analysis.errors import SetupError
+from analysis.errors import SetupError, Unavailable
 from dicom_node.store.schema import MIGRATIONS
 
 BUSY_SECONDS = 30
+LEAST_FREE_BYTES = 2**20
 
 
 class Database:
@@ -30,6 +32,9 @@ class Database:
                 self._connection.execute(f"PRAGMA {pragma}")
             self._migrate(path)
         except sqlite3.DatabaseError as error:
+            # SQLite calls it an I/O error. It is no fault of the set-up, so systemd goes on trying.
+            if shutil.disk_usage(path.parent).free < LEAST_FREE_BYTES:
+                raise Unavailable(f"the disk of {path.parent} is full; free some of it") from error
             raise SetupError(f"Cannot open the database {path}: {error}") from error
 
     def close(self) -> None:

@@ -12,6 +12,7 @@ from dicom_node.store.database import Database
 # A PACS that routes a study whenever it changes would otherwise answer each repeat with another.
 MOST_REPEATS = 3
 BATCH = 30
+STRANDED = "the config has no such destination"
 ROWS = """SELECT deliveries.id, study, version, kind, file_name, uid, destination, state, failures, asks
     FROM deliveries JOIN objects ON object = uid JOIN results ON result = results.id"""
 OF_STUDY = "SELECT uid FROM objects JOIN results ON results.id = result WHERE study = :study"
@@ -93,21 +94,30 @@ class Deliveries:
 
     def follow_renames(self, destinations: Sequence[Destination]) -> list[str]:
         """Re-address what waits for a destination that was renamed. Returns the names that are left over."""
-        stranded = []
-        waiting = self.database.run(
-            "SELECT DISTINCT destination, address FROM deliveries WHERE due IS NOT NULL"
-        )
+        run, stranded = self.database.run, []
+        waiting = run("SELECT DISTINCT destination, address FROM deliveries WHERE due IS NOT NULL")
         for name, address in (row for row in waiting if row[0] not in {peer.name for peer in destinations}):
             heirs = [peer.name for peer in destinations if peer.address == address]
-            heir, problem = (
-                (heirs[0], None) if len(heirs) == 1 else (name, "the config has no such destination")
-            )
-            self.database.run(
-                "UPDATE OR IGNORE deliveries SET destination = ?, problem = ? WHERE destination = ? AND due",
-                *(heir, problem, name),
-            )
-            stranded += [name] * (heir == name)
+            if len(heirs) == 1:  # what the heir has a delivery of already is left over
+                run(
+                    "UPDATE OR IGNORE deliveries SET destination = ?, problem = NULL WHERE destination = ? AND due",
+                    *(heirs[0], name),
+                )
+            # Nothing tries these again, so `due` keeps the time at which they were first found.
+            if run(
+                """UPDATE deliveries SET problem = ?, due = iif(problem IS ?1, due, ?)
+                WHERE destination = ? AND due RETURNING 1""",
+                *(STRANDED, self.clock(), name),
+            ):
+                stranded.append(name)
         return stranded
+
+    def drop_stranded(self, name: str, before: float) -> int:
+        """Give up what `follow_renames` has left over since `before`. Returns how many."""
+        old = self._select("destination = ? AND due <= ? LIMIT ?", name, before, BATCH)
+        for delivery in old:
+            self.close(delivery, Stage.DROPPED, STRANDED)
+        return len(old)
 
     def drop_unwanted(self, destination: Destination) -> None:
         """Give up the objects that have been taken off a destination's list."""

@@ -2,6 +2,8 @@
 
 import fcntl
 import hashlib
+import os
+import pwd
 import shutil
 import time
 from collections.abc import Iterator
@@ -18,6 +20,13 @@ LOCK = "node.lock"
 
 def safe_name(uid: str) -> str:
     return hashlib.sha256(uid.encode()).hexdigest()[:32]
+
+
+def user_name(number: int) -> str:
+    try:
+        return pwd.getpwuid(number).pw_name
+    except KeyError:
+        return f"'#{number}'"  # as sudo takes it
 
 
 @dataclass(frozen=True)
@@ -44,12 +53,22 @@ class DataFolder:
     def result(self, study: int, version: int) -> Path:
         return self.results(study) / f"v{version}"
 
+    def check_owner(self) -> None:
+        """Files that another user leaves here, root included, would lock the node out."""
+        if self.root.exists() and (owner := self.root.stat().st_uid) != os.geteuid():
+            theirs = user_name(owner)
+            raise SetupError(
+                f"{self.root} belongs to {theirs}, not to {user_name(os.geteuid())}. Run this with "
+                f"`sudo -u {theirs}`, or, if that is not the service's user, hand the folder over with `chown -R`"
+            )
+
     def free_gb(self) -> float:
         return shutil.disk_usage(self.root).free / 1e9
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Keep a second node out. The kernel drops the lock however the process ends."""
+        self.check_owner()
         make_folder(self.root)
         self.root.chmod(0o700)
         with (self.root / LOCK).open("a") as handle:

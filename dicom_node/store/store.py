@@ -94,6 +94,7 @@ class Store:
 @contextmanager
 def open_store(config: Config, clock: Clock) -> Iterator[Store]:
     folder = DataFolder(config.data_dir)
+    folder.check_owner()
     make_folder(folder.root)
     with closing(Database(folder.database)) as database:
         studies, results = Studies(database, clock), Results(database, clock)

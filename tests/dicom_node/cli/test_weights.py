@@ -9,6 +9,7 @@ import pytest
 from analysis.phases.names import Modality
 from analysis.segmentation.weights import CHECKPOINT, ORGANS, PARTS, Weights
 from dicom_node.demo import MODEL, WEIGHTS
+from tests.support.mr import mr_phantom, mr_slices
 from tests.support.scans import saved, slices_of
 
 
@@ -94,3 +95,11 @@ def test_verify_compares_with_a_plain_run_that_looks_nothing_up(cli, tmp_path, m
     assert (status, lookups) == (0, [])
     assert 0.97 < float(liver[3]) < 1
     assert "(plain run)" in printed
+
+
+@pytest.mark.slow
+def test_verify_takes_an_mr_series(cli, tmp_path):
+    series = saved(mr_slices(mr_phantom().image), tmp_path)
+    status, printed = cli("weights", "verify", series, "--weights", WEIGHTS, "--modality", "mr")
+    (liver,) = (line.split() for line in printed.splitlines() if line.startswith("liver"))
+    assert (status, float(liver[3]) > 0.97) == (0, True)

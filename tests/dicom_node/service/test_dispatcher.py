@@ -210,6 +210,18 @@ def test_waiting_results_follow_a_renamed_destination_or_say_that_it_is_gone(nod
     assert "no such destination" in node.job()["deliveries"][0]["problem"]
 
 
+def test_what_waits_for_a_removed_destination_is_given_up_a_week_later_and_frees_the_images(node, result):
+    node.run(version(result, 1))
+    twin = node.config.destinations[0].model_copy(update={"name": "twin"})
+    node.deliveries.plan(node.reply.written, [twin])
+    deliver(node)
+    node.now += 30 * 86400
+    for seconds, state, spooled in ((0, "waiting", 1), (7 * 86400 - 1, "waiting", 1), (1, "dropped", 0)):
+        node.now += seconds
+        Retention(node.store, node.deliveries.follow_renames(node.config.destinations)).sweep()
+        assert (node.job()["deliveries"][1]["state"], node.job()["spooled"]) == (state, spooled)
+
+
 def test_a_worker_that_takes_too_long_is_stopped(tmp_path):
     worker = Worker(Config.read(write_config(tmp_path, jobs={"timeout_seconds": 0.01})))
     try:
@@ -224,6 +236,12 @@ def test_a_database_from_a_later_release_is_refused(tmp_path):
         database.run("PRAGMA user_version = 999")
     with pytest.raises(SetupError, match="from a later Hepanode"):
         Database(tmp_path / "db")
+
+
+def test_a_full_disk_is_named_when_it_keeps_the_database_shut(tmp_path, monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+    with pytest.raises(Unavailable, match="is full"):
+        Database(tmp_path / "cannot be opened" / "db")
 
 
 @pytest.mark.parametrize("silenced", [True, False])
@@ -250,12 +268,14 @@ def test_no_tick_reads_a_whole_table(node, result):
     assert [step for step in steps if step.startswith("SCAN")] == []
 
 
-def test_low_disk_spares_a_study_that_may_still_be_completed(node, result, monkeypatch):
+def test_low_disk_spares_only_the_images_of_a_study_that_may_still_be_completed(node, result, monkeypatch):
     monkeypatch.setattr(DataFolder, "free_gb", lambda _: 0)
-    node.run(version(result, 1))
+    node.run(version(result, 1, (Kind.SEG, Kind.SR)))
+    deliver(node)
     for seconds, spooled in ((3599, 1), (1, 0)):
         node.now += seconds
         Retention(node.store).sweep()
+        assert [path.name for path in node.store.folder.result(1, 1).iterdir()] == ["sr.dcm"]
         assert node.job()["spooled"] == spooled
 
 

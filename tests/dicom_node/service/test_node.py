@@ -1,12 +1,16 @@
 """`hepanode serve` as a process, between a sender and a PACS."""
 
+import errno
+import shutil
 import signal
 import stat
+from unittest import mock
 
 import httpx
 import pytest
 from pydicom.uid import generate_uid
 
+from dicom_node.demo import WEIGHTS
 from dicom_node.demo.pacs import free_port
 from dicom_node.store.shelf import Shelf
 from tests.support.node import Node, Pacs, wait_for, write_config
@@ -116,6 +120,33 @@ def test_health_and_a_second_node(node, cli):
     assert httpx.get(f"http://127.0.0.1:{node.config.console.port}/healthz", trust_env=False).text == "ok\n"
     status, printed = cli("serve", "--config", node.file)
     assert (status, "already running" in printed) == (2, True)
+
+
+@pytest.mark.parametrize("key", ["listener", "console"])
+def test_serve_and_doctor_name_the_key_of_a_port_that_is_in_use(node, cli, tmp_path, key):
+    with Pacs() as pacs:
+        config = write_config(tmp_path, pacs.port, **{key: {"port": node.port}})
+        for command, code in (("serve", 2), ("doctor", 1)):
+            status, printed = cli(command, "--config", config)
+            assert (status, "it is in use" in printed, f"change {key}.port" in printed) == (code, True, True)
+
+
+@pytest.mark.parametrize(
+    ("number", "cure"), [(errno.EADDRNOTAVAIL, "Change listener.host"), (errno.EACCES, "CAP_NET_BIND_SERVICE")]
+)
+def test_a_port_that_cannot_be_had_for_another_reason_has_another_cure(tmp_path, cli, number, cure):
+    config = write_config(tmp_path)
+    with mock.patch("socket.create_server", side_effect=OSError(number, "")):
+        assert cure in cli("serve", "--config", config)[1]
+
+
+@pytest.mark.parametrize("command", [["serve"], ["status"], ["weights", "import", "."], ["user", "list"]])
+def test_no_other_user_leaves_files_in_the_data_folder(tmp_path, cli, monkeypatch, command):
+    data = shutil.copytree(WEIGHTS, tmp_path / "data/weights").parent
+    config = write_config(tmp_path, segmentation={"weights": "data/weights"})
+    monkeypatch.setattr("os.geteuid", lambda: data.stat().st_uid + 1)
+    status, printed = cli(*command, "--config", config)
+    assert (status, "sudo -u" in printed, list(data.iterdir())) == (2, True, [data / "weights"])
 
 
 def test_work_survives_a_kill_while_arriving_and_a_pacs_that_is_down(tmp_path):

@@ -121,7 +121,9 @@ def test_a_backup_of_a_running_node_finishes_its_work_elsewhere_without_duplicat
     node.worker().suspend()
     node.send(waiting)
     node.wait_for_state(waiting, "analysing")
+    assert do("backup", "--out", node.file / "under a file")[0] == 1
     assert do("backup", "--out", tmp_path / "data")[0] == 0
+    assert do("audit")[1].count("backed up") == 1
     node.worker().resume()
     pacs.wait_for(waiting)
 
