@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from analysis.errors import SetupError
 from analysis.phases.names import Modality
 from analysis.segmentation.settings import EngineName
 from dicom_node.cli.options import Image, MaybeConfigFile, WeightsDir, load_config, new_group, print_table

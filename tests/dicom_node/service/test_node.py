@@ -132,7 +132,8 @@ def test_serve_and_doctor_name_the_key_of_a_port_that_is_in_use(node, cli, tmp_p
 
 
 @pytest.mark.parametrize(
-    ("number", "cure"), [(errno.EADDRNOTAVAIL, "Change listener.host"), (errno.EACCES, "CAP_NET_BIND_SERVICE")]
+    ("number", "cure"),
+    [(errno.EADDRNOTAVAIL, "Change listener.host"), (errno.EACCES, "CAP_NET_BIND_SERVICE")],
 )
 def test_a_port_that_cannot_be_had_for_another_reason_has_another_cure(tmp_path, cli, number, cure):
     config = write_config(tmp_path)
