@@ -8,9 +8,10 @@ import threading
 from functools import partial
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 from typing import Any
 
-from analysis.errors import HepanodeError, TryLater, Unavailable
+from analysis.errors import HepanodeError, SetupError, TryLater, Unavailable
 from dicom_node.config import Config
 from dicom_node.executors.task import T, Task, guarded, timed_out
 from dicom_node.logs import start_logging
@@ -33,6 +34,8 @@ class Worker:
                 raise TryLater("the analysis was stopped")
             if self._process is not None and self._process.is_alive():
                 return
+            if not os.access(here := Path.cwd(), os.X_OK):  # a spawned process starts by entering it
+                raise SetupError(f"This user cannot enter the current folder {here}; run `cd /` first")
             context = multiprocessing.get_context("spawn")
             self._pipe, theirs = context.Pipe()
             self._ready = False

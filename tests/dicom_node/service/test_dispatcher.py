@@ -231,6 +231,12 @@ def test_a_worker_that_takes_too_long_is_stopped(tmp_path):
         worker.close()
 
 
+def test_a_worker_is_not_started_from_a_folder_that_is_closed_to_the_user(node, monkeypatch):
+    monkeypatch.setattr("os.access", lambda *_: False)
+    with pytest.raises(SetupError, match="cd /"):
+        Worker(node.config).prepare()
+
+
 def test_a_database_from_a_later_release_is_refused(tmp_path):
     with closing(Database(tmp_path / "db")) as database:
         database.run("PRAGMA user_version = 999")
