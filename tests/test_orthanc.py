@@ -29,7 +29,7 @@ def test_results_file_into_the_patients_own_study(tmp_path, cli):
     routing = {
         "DicomModalities": {"hepanode": ["HEPANODE", "127.0.0.1", node.port]},
         "LuaScripts": [str(tmp_path / "rule.lua")],
-        "StableAge": 1,
+        "StableAge": 2,
     }
     with orthanc(tmp_path / "orthanc", port, node.port, **routing) as pacs, node:
         study = pacs.upload(save_series(slices_of(), tmp_path / "ct"))
