@@ -37,7 +37,11 @@ class Plain(BaseModel):
 
 def describe(error: ValidationError) -> str:
     """One line that gives each wrong key, as a user would find it in the file."""
-    wording = {"extra_forbidden": "unknown key", "missing": "this key is required"}
+    wording = {
+        "extra_forbidden": "unknown key",
+        "missing": "this key is required",
+        "tuple_type": "must be a list: [...] for values, [[...]] for sections",
+    }
     problems = []
     for problem in error.errors():
         key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])

@@ -1,10 +1,20 @@
 """The node's settings, read once from a TOML file."""
 
+import os
 import re
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationInfo,
+    model_validator,
+)
 
 from analysis.plain import Plain
 from analysis.radiomics.settings import Engine
@@ -23,8 +33,11 @@ def _ae_title(title: str) -> str:
 
 
 def _host(host: str) -> str:
-    if not host or not all(character.isalnum() or character in ".:-_" for character in host):
-        raise ValueError("must be one IP address or host name")
+    try:
+        if re.fullmatch(r"[\d.]+", host) or not re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63})*\.?", host):
+            ip_address(host)  # the C library would read 010 as 8
+    except ValueError:
+        raise ValueError("must be one host name or IP address, with no port and no leading zeros") from None
     return host
 
 
@@ -40,18 +53,25 @@ def _fact(name: str) -> str:
     return fact.name
 
 
+def _not_empty(path: object) -> object:
+    if path == "":  # it would stand for the config's own folder
+        raise ValueError("must name a file or folder")
+    return path
+
+
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path.cwd())
-    return folder / path.expanduser()
+    return folder / os.path.expanduser(path)  # noqa: PTH111 - Path's raises for an unknown user
 
 
 AeTitle = Annotated[str, AfterValidator(_ae_title)]
 Host = Annotated[str, AfterValidator(_host)]
 Port = Annotated[int, Field(ge=1, le=65535, strict=True)]
+Span = Annotated[float, Field(ge=0, strict=True)]  # or `image_days = false` would mean 0
 Indications = tuple[Annotated[str, AfterValidator(_indication)], ...]
 FactName = Annotated[str, AfterValidator(_fact)]
 Url = Annotated[str, Field(pattern=r"^https?://[^/@\s]+(/[^\s?#]*)?$")]
-Place = Annotated[Path, AfterValidator(_beside_config)]
+Place = Annotated[Path, BeforeValidator(_not_empty), AfterValidator(_beside_config)]
 
 
 class Route(Plain):
@@ -64,8 +84,8 @@ class Listener(Route):
     host: Host = "127.0.0.1"
     port: Port = 11112
     tls: bool = False
-    quiet_seconds: float = Field(30, ge=0)
-    phases_seconds: float = Field(600, ge=0)
+    quiet_seconds: Span = 30
+    phases_seconds: Span = 600
     idle_seconds: PositiveFloat = 300
     oldest_study_days: Annotated[int, Field(gt=0, le=36500)] | None = None
     routes: tuple[Route, ...] = ()
@@ -130,8 +150,8 @@ class Limits(Plain):
 
 
 class Retention(Plain):
-    image_days: float = Field(7, ge=0)
-    result_days: float = Field(30, ge=0)
+    image_days: Span = 7
+    result_days: Span = 30
     clinical_days: float = Field(90, gt=0, le=36500)
     diagnosis_days: float = Field(730, gt=0, le=36500)
 
@@ -183,7 +203,7 @@ class NamedWindow(Window):
 
 class Clinical(Plain):
     own_issuers: tuple[str, ...] = ()
-    settle_seconds: float = Field(30, ge=0)
+    settle_seconds: Span = 30
     codes: Place | None = None
     drop_folder: Place | None = None
     windows: tuple[NamedWindow, ...] = ()
@@ -202,7 +222,7 @@ class Cluster(Plain):
 class Cohort(Plain):
     ae_title: AeTitle = "HEPANODE_PULL"
     port: Port = 11113
-    pause_seconds: float = Field(1, ge=0)
+    pause_seconds: Span = 1
     pacs: Peer | None = None
 
 
@@ -226,7 +246,7 @@ class Jobs(Plain):
     first_retry_seconds: PositiveFloat = 5
     longest_retry_seconds: PositiveFloat = 600
     commitment_seconds: PositiveFloat = 1800
-    drain_seconds: float = Field(60, ge=0)
+    drain_seconds: Span = 60
 
     def retry_delay(self, failures: int) -> float:
         return float(min(self.first_retry_seconds * 2 ** min(failures - 1, 30), self.longest_retry_seconds))
