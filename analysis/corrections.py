@@ -15,9 +15,9 @@ from analysis.protocol import UNENHANCED_ABDOMEN, Protocol
 from analysis.regions.derive import NEAR_LIVER
 from analysis.regions.measure import measure_regions
 from analysis.regions.names import Region
+from analysis.seg_files import check_drawn_on, is_drawn_on, read_segments, segment_name
 from analysis.series.files import Instance, declining, read_instance, text
 from analysis.series.scan import Scan
-from analysis.supplied import check_drawn_on, is_drawn_on, read_segments, segment_name
 from analysis.volume import Array, Volume
 
 BY_NAME = {region.words: region for region in Region}

@@ -10,9 +10,9 @@ from pydicom import Dataset
 
 from analysis.errors import Declined, SetupError
 from analysis.findings import Origin
-from analysis.phases.names import Modality
 from analysis.quality.contrast import ENHANCED_ABOVE_HU, PLAINLY_ENHANCED_ABOVE_HU, judge_contrast
 from analysis.regions.derive import Outlines
+from analysis.scan_kinds import Modality
 from analysis.segmentation.engine import Engine
 from analysis.segmentation.segment import Survey, segment, survey
 from analysis.volume import Volume

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from analysis.phases.names import Modality, Phase
 from analysis.radiomics.names import ORIGINAL, WAVELETS, names_for
 from analysis.regions.names import NINE_REGIONS, Region
+from analysis.scan_kinds import Modality, Phase
 
 
 @dataclass(frozen=True)

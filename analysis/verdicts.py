@@ -9,7 +9,7 @@ from pydicom import Dataset
 
 from analysis.corrections import Corrections
 from analysis.findings import Findings
-from analysis.phases.names import Modality, Phase
+from analysis.scan_kinds import Modality, Phase
 from analysis.series.files import Series
 from analysis.series.scan import Scan
 from analysis.volume import Volume

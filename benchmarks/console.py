@@ -18,9 +18,9 @@ from analysis.phantom.scan import make_phantom
 from benchmarks.load import fill_tables
 from benchmarks.running import node, seconds, send
 from dicom_node.config import Config
-from dicom_node.console.roles import Role
 from dicom_node.demo import MODEL, WEIGHTS
 from dicom_node.store.accounts import Accounts
+from dicom_node.store.roles import Role
 from dicom_node.store.store import open_store
 
 PASSWORD = "for this benchmark alone"

@@ -18,11 +18,11 @@ import highdicom as hd
 from pydicom import Dataset, dcmread
 from pydicom.sr.codedict import codes
 
+from analysis.features import region_features
 from analysis.findings import Method
 from analysis.images import read_ct
 from analysis.radiomics.settings import Engine
 from analysis.regions.derive import derive_regions
-from analysis.regions.features import region_features
 from analysis.regions.islands import drop_islands
 from analysis.regions.names import NINE_REGIONS
 from analysis.segmentation.reference import TotalSegmentatorEngine

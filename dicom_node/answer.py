@@ -12,10 +12,10 @@ from analysis.findings import Method
 from analysis.outliners import Outliner
 from analysis.phases.study import NoAbdomen, OnlyUnenhanced, PhasesMissing
 from analysis.protocol import UNENHANCED_ABDOMEN
-from analysis.series.files import IMAGE_CLASSES, Instance, Series, find_series, read_instance, text
+from analysis.seg_files import is_drawn_on
+from analysis.series.files import Instance, Series, find_series, is_image, read_instance, text
 from analysis.series.grouping import one_patient
 from analysis.stopwatch import Step, Stopwatch
-from analysis.supplied import is_drawn_on
 from analysis.verdicts import Earlier
 from dicom_node.assessment import assess, confirmed_models
 from dicom_node.config import Config
@@ -48,13 +48,9 @@ def _answer(request: Request, config: Config, outliner: Outliner, now: datetime,
     kept = filter(None, map(read_instance, request.kept.glob(CORRECTION_FILES))) if request.kept else ()
     corrected = corrections_among([*kept, *corrected])
 
-    headers = [
-        s.header
-        for s in one_patient(study, request.patient_id)
-        if s.header.get("SOPClassUID") in IMAGE_CLASSES
-    ]
+    headers = [s.header for s in one_patient(study, request.patient_id) if is_image(s.header)]
     considered = _siblings(request, headers, config)
-    models = [model for model in request.models if exam_name(model.about) == ORGANS]
+    models = [model for model in request.models if not model.about.has_own_exam]
     models += [
         m for m in considered if any(text(h, "Modality") == m.about.protocol.modality for h in headers)
     ]
@@ -101,7 +97,7 @@ def _siblings(request: Request, headers: Sequence[Dataset], config: Config) -> l
     )
     ran = {risk.recipe for risk in request.previous.risks} if request.previous else set()
     by_recipe = {model.recipe: model for model in (*request.standing, *request.models)}
-    return [m for m in by_recipe.values() if exam_name(m.about) != ORGANS and (m in meant or m.recipe in ran)]
+    return [m for m in by_recipe.values() if m.about.has_own_exam and (m in meant or m.recipe in ran)]
 
 
 def _orders(request: Request, models: Sequence[Bundle]) -> dict[str, Order]:

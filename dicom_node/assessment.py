@@ -72,8 +72,10 @@ def _baseline(
     person, observations, refusals = patient.share_of(dossier.entries)
     if scanned is None:
         return Baseline(age=age), ["the study has no date"] * bool(observations)
-    if age is None and person.born and person.born <= scanned.date():
-        age = years_between(person.born, scanned.date())
+    if person.born and person.born <= scanned.date():
+        # Whichever source says that the patient is a child must win.
+        by_birth = years_between(person.born, scanned.date())
+        age = by_birth if age is None else min(age, by_birth)
     values = values_at(scanned, observations, settings.window_of)
     return Baseline(scanned, age, person.sex, values), refusals
 

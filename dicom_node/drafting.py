@@ -10,7 +10,7 @@ from analysis.findings import SUPPLIED, Origin
 from analysis.outliners import NetworkOutliner, Outliner
 from analysis.phases.stacked import liver_slices
 from analysis.series.acquisition import is_phantom
-from analysis.series.files import IMAGE_CLASSES, Series, text
+from analysis.series.files import Series, is_image, text
 from analysis.verdicts import Answered, Damaged, Examined
 from dicom_node.clinical.subject import scan_time
 from dicom_node.pipeline import Analysis
@@ -101,7 +101,7 @@ def _obstacles(
     found = {name: str(why) for name, why in analysis.refusals.items() if name not in (ORGANS, *examined)}
     if damage:
         why = f"the unenhanced series could not be analysed, because {damage.reason}"
-        found |= {model.recipe: why for model in models if exam_name(model.about) == ORGANS}
+        found |= {model.recipe: why for model in models if not model.about.has_own_exam}
     return dict(sorted(found.items()))
 
 
@@ -163,7 +163,7 @@ def _damage(analysis: Analysis, previous: Result | None) -> Damaged | None:
 
 
 def _of_images(series: Iterable[Series]) -> list[Series]:
-    return [one for one in series if one.header.get("SOPClassUID") in IMAGE_CLASSES]
+    return [one for one in series if is_image(one.header)]
 
 
 def _exam(name: str, examined: Examined, analysis: Analysis, outliner: Outliner) -> Exam:

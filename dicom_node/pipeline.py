@@ -9,13 +9,13 @@ from platformdirs import user_cache_path
 
 from analysis.choice import choose
 from analysis.errors import Declined
+from analysis.features import examined_features
 from analysis.findings import Method
 from analysis.outliners import NetworkOutliner, Outliner
 from analysis.phases.examination import examine
-from analysis.phases.names import Modality, Phase
 from analysis.phases.study import PhasedStudy
 from analysis.protocol import UNENHANCED_ABDOMEN, Protocol
-from analysis.regions.features import examined_features
+from analysis.scan_kinds import Modality, Phase
 from analysis.segmentation.engine import Engine, open_engine
 from analysis.segmentation.settings import EngineName
 from analysis.segmentation.weights import Weights

@@ -68,7 +68,9 @@ def tables() -> dict[str, str]:
             ("Scheme", "Value", "Meaning"),
             (
                 (code.scheme_designator, code.value, code.meaning)
-                for code in {code.value: code for code in (*codes.REGION_CODES.values(), *private, *risks)}.values()
+                for code in {
+                    code.value: code for code in (*codes.REGION_CODES.values(), *private, *risks)
+                }.values()
             ),
         ),
     }

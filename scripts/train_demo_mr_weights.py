@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from analysis.phantom.mr import make_mr_phantom
-from analysis.phases.names import Phase
+from analysis.scan_kinds import Phase
 from analysis.segmentation.checkpoint import load_network
 from analysis.segmentation.tasks import VESSELS
 from analysis.segmentation.weights import Weights

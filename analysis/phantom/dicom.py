@@ -8,7 +8,7 @@ from pydicom import Dataset, FileMetaDataset
 from pydicom.uid import CTImageStorage, ExplicitVRLittleEndian, MRImageStorage, generate_uid
 from pydicom.valuerep import DSfloat
 
-from analysis.phases.names import Modality
+from analysis.scan_kinds import Modality
 from analysis.series.acquisition import PHANTOM_MODEL_NAME
 from analysis.series.pixels import AIR_HU
 from analysis.volume import Array, Volume

@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from analysis.phantom.canvas import Label
 from analysis.phantom.scan import Phantom, make_phantom
-from analysis.phases.names import Phase
+from analysis.scan_kinds import Phase
 from analysis.volume import Array
 
 # Attenuation and signal of air, lung, fat, water, muscle and the brightest blood. Plausible, and no more.

@@ -8,7 +8,7 @@ import numpy as np
 from analysis.phantom.anatomy import Patient, Uptake, draw_anatomy, inflame_pancreas
 from analysis.phantom.canvas import Canvas
 from analysis.phantom.shapes import Grid
-from analysis.phases.names import Phase
+from analysis.scan_kinds import Phase
 from analysis.volume import Array, Volume
 
 # Both in array order. The centre is in the anatomy's coordinates.

@@ -9,13 +9,13 @@ from analysis.errors import Declined
 from analysis.findings import Findings
 from analysis.intensity import normalised
 from analysis.organs import Organ
-from analysis.phases.names import Modality
 from analysis.phases.study import PhasedStudy
 from analysis.protocol import Protocol
 from analysis.quality.coverage import is_whole
 from analysis.regions.measure import measure_regions
 from analysis.regions.names import Region
 from analysis.regions.stand_ins import contrast_regions
+from analysis.scan_kinds import Modality
 from analysis.series.acquisition import describe_acquisition
 from analysis.series.files import Instance
 from analysis.stopwatch import Step, Stopwatch

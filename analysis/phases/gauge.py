@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from analysis.phases.names import Modality, Phase
 from analysis.phases.timing import acquired_at, delay_after_bolus
 from analysis.quality.contrast import median_in
 from analysis.regions.derive import Outlines
 from analysis.regions.names import Region
+from analysis.scan_kinds import Modality, Phase
 from analysis.series.acquisition import records_contrast_agent
 from analysis.series.files import declining, text
 from analysis.series.frames import Frame

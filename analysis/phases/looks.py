@@ -3,8 +3,8 @@
 from enum import Enum, auto
 
 from analysis.phases.gauge import Gauge
-from analysis.phases.names import Modality
 from analysis.quality.contrast import ENHANCED_ABOVE_HU, PLAINLY_ENHANCED_ABOVE_HU, UNENHANCED_BELOW_HU
+from analysis.scan_kinds import Modality
 
 PLAIN_BLOOD_HU = 45
 ARTERIAL_AORTA_HU = 160

@@ -9,11 +9,11 @@ from analysis.errors import Declined, Irrelevant
 from analysis.organs import Organ
 from analysis.outliners import NetworkOutliner
 from analysis.phases.gauge import Gauge, gauge
-from analysis.phases.names import Modality, Phase
 from analysis.phases.registration import Registration, register
 from analysis.phases.tell import Told, tell_phases
 from analysis.quality.coverage import is_whole
 from analysis.regions.names import Region
+from analysis.scan_kinds import Modality, Phase
 from analysis.segmentation.segment import Survey, segment
 from analysis.series.acquisition import describe_acquisition
 from analysis.series.digest import digest_of

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from analysis.phases.gauge import Gauge
 from analysis.phases.looks import Look, blood_level, describe, look_of
-from analysis.phases.names import Modality, Phase
+from analysis.scan_kinds import Modality, Phase
 
 # Seconds after the injection. The gap between the two ranges is left uncertain on purpose.
 PORTAL_S = (45, 120)

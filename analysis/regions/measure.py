@@ -2,11 +2,11 @@
 
 from analysis.findings import Measurement
 from analysis.masks import bounding_box
-from analysis.phases.names import Modality
 from analysis.protocol import UNENHANCED_ABDOMEN, Protocol
 from analysis.quality.coverage import is_cut
 from analysis.quality.plausibility import implausibility, implausible_slice
 from analysis.regions.names import Region
+from analysis.scan_kinds import Modality
 from analysis.volume import Volume
 
 # The liver bounds the first three. What is left of a cut stomach is often outlined short of the scan's edge.

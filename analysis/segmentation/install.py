@@ -10,7 +10,7 @@ from pathlib import Path
 
 from analysis.disk import DRAFT_PREFIX, make_folder, sync
 from analysis.errors import SetupError
-from analysis.phases.names import Modality
+from analysis.scan_kinds import Modality
 from analysis.segmentation.tasks import TASKS
 from analysis.segmentation.weights import FILES, Weights
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.phases.names import Modality
+from analysis.scan_kinds import Modality
 from analysis.volume import Array
 
 

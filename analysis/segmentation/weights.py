@@ -8,7 +8,7 @@ from pathlib import Path
 
 from analysis.errors import SetupError
 from analysis.findings import Origin
-from analysis.phases.names import Modality
+from analysis.scan_kinds import Modality
 from analysis.segmentation.tasks import TASKS, Part, Task
 
 PLANS, DATASET, CHECKPOINT = FILES = ("plans.json", "dataset.json", "fold_0/checkpoint_final.pth")

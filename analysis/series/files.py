@@ -12,7 +12,7 @@ from pydicom.errors import BytesLengthException, InvalidDicomError
 from pydicom.multival import MultiValue
 
 from analysis.errors import Declined, SetupError
-from analysis.phases.names import Modality
+from analysis.scan_kinds import Modality
 
 # pydicom parses a value when it is first read, and has no common base for what it then raises.
 DAMAGE = (
@@ -57,6 +57,11 @@ def text(header: Dataset, keyword: str) -> str:
         return ""
     parts = value if isinstance(value, MultiValue) else [] if value is None else [value]
     return "\\".join(map(str, parts)).strip()
+
+
+def is_image(header: Dataset) -> bool:
+    """Whether it is of a class that can be analysed."""
+    return header.get("SOPClassUID") in IMAGE_CLASSES
 
 
 def is_scan(header: Dataset) -> bool:

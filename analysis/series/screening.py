@@ -8,7 +8,7 @@ from pydicom import Dataset
 from pydicom.uid import JPEGBaseline8Bit, JPEGExtended12Bit
 
 from analysis.errors import Declined, Irrelevant
-from analysis.phases.names import Modality
+from analysis.scan_kinds import Modality
 from analysis.series.acquisition import is_sharp, kernel_name, records_contrast_agent
 from analysis.series.files import CLASSES_OF, Series, declining, text
 from analysis.series.frames import Frame, frame_value, series_of

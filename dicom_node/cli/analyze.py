@@ -44,9 +44,8 @@ def analyze(
     """Analyse one study on disk, as the node would."""
     from dicom_node.request import Request
     from dicom_node.results import clinical_wording, wording
-    from dicom_node.results.result import ORGANS, exam_file, exam_name
+    from dicom_node.results.result import exam_file
     from dicom_node.results.written import RESULT_FILE, Kind
-    from dicom_node.store.folders import DataFolder
     from dicom_node.store.shelf import Shelf
     from models.bundle import Bundle
     from models.recipes import RECIPES
@@ -59,12 +58,12 @@ def analyze(
     if len(indications) < len(models):
         raise SetupError("--model names two models for the same outcome; give one of them")
     if config and not models:
-        models = Shelf(DataFolder(settings.data_dir).models).active()
+        models = Shelf.of(settings).active()
     for bundle in models:
         bundle.check_measurable()
     dossier = _dossier(settings, clinical)
     # With a model that needs contrast, the masks are for its regions, and the networks do the rest.
-    further = [bundle for bundle in models if model and exam_name(bundle.about) != ORGANS]
+    further = [bundle for bundle in models if model and bundle.about.has_own_exam]
     drawn = masks if further else None
     if drawn and len(models) > 1:
         raise SetupError("--masks lie on one model's series; name that model alone")

@@ -138,10 +138,9 @@ def _read(model: Path, table: Path, out: Path, columns: tuple[str | None, ...]) 
 @app.command("list")
 def list_(config: ConfigFile) -> None:
     """List the node's models."""
-    from dicom_node.store.folders import DataFolder
     from dicom_node.store.shelf import Shelf
 
-    shelf = Shelf(DataFolder(load_config(config).data_dir).models)
+    shelf = Shelf.of(load_config(config))
     active = {bundle.name for bundle in shelf.active()}
     rows = [
         (

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from dicom_node.cli.options import ConfigFile, new_group, print_table, writing
-from dicom_node.console.roles import Role
+from dicom_node.store.roles import Role
 
 app = new_group("Manage the console's accounts. A password is asked for, or read from standard input.")
 Name = Annotated[str, typer.Argument(metavar="NAME")]

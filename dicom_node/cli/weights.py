@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from analysis.errors import SetupError
-from analysis.phases.names import Modality
+from analysis.scan_kinds import Modality
 from analysis.segmentation.settings import EngineName
 from dicom_node.cli.options import Image, MaybeConfigFile, WeightsDir, load_config, new_group, print_table
 
@@ -76,10 +76,10 @@ def verify(
     """Compare Hepanode's regions with a plain TotalSegmentator run on one of your scans."""
     if model and modality is not Modality.CT:
         raise SetupError("--model is for CT; a model that reads MR needs several series")
+    from analysis.features import region_features
     from analysis.images import read_ct, read_image
     from analysis.orientation import Turn
     from analysis.regions.derive import derive_regions
-    from analysis.regions.features import region_features
     from analysis.regions.islands import drop_islands
     from analysis.segmentation.compare import compare_regions
     from analysis.segmentation.reference import TotalSegmentatorEngine

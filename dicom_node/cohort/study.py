@@ -12,12 +12,12 @@ from PIL import Image
 from analysis.corrections import Corrections
 from analysis.disk import make_folder, write_file
 from analysis.errors import Declined, SetupError
+from analysis.features import examined_features
 from analysis.findings import Findings, Method
 from analysis.outliners import Outliner
 from analysis.phases.stacked import liver_slices
 from analysis.plain import Plain
 from analysis.protocol import Protocol
-from analysis.regions.features import examined_features
 from analysis.regions.perturb import perturbed
 from analysis.segmentation.compare import compare_regions
 from analysis.series.acquisition import read_date

@@ -11,12 +11,12 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from analysis.errors import HepanodeError
 from dicom_node.console.rendering import render
-from dicom_node.console.roles import Role
 from dicom_node.console.sessions import Session
 from dicom_node.console.site import Site
 from dicom_node.results.wording import sentence
 from dicom_node.store.accounts import Accounts
 from dicom_node.store.audit import Action
+from dicom_node.store.roles import Role
 from dicom_node.store.store import Store
 
 LARGEST_FORM_BYTES = 16_384

@@ -7,7 +7,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dicom_node import __version__
-from dicom_node.clock import local_time
+from dicom_node.clock import DAY, HOUR, local_time
 from dicom_node.results import clinical_wording, wording
 from dicom_node.store.overview import plain_state
 
@@ -22,7 +22,7 @@ def moment(when: float | str | datetime | None) -> str:
 
 
 def duration(seconds: float) -> str:
-    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
+    for unit, size in (("days", DAY), ("h", HOUR), ("min", 60)):
         if seconds >= 2 * size:
             return f"{seconds / size:.0f} {unit}"
     return f"{seconds:.{seconds < 10:d}f} s"

@@ -31,7 +31,6 @@ from dicom_node.config import (
     Segmentation,
     Sender,
 )
-from dicom_node.console.roles import Role
 from dicom_node.demo import MODEL, WEIGHTS
 from dicom_node.demo.hospital import PATIENT, clinical_messages, send_messages
 from dicom_node.demo.pacs import LOOPBACK, TITLE, free_port, route, small_pacs
@@ -41,7 +40,7 @@ from dicom_node.results.written import Kind
 from dicom_node.service.node import running, stop_signal
 from dicom_node.store.accounts import Accounts
 from dicom_node.store.audit import operator
-from dicom_node.store.folders import DataFolder
+from dicom_node.store.roles import Role
 from dicom_node.store.shelf import Shelf
 from dicom_node.store.store import open_store
 from models.bundle import Bundle
@@ -64,7 +63,7 @@ def run_demo(out: Path, say: Callable[[str], None], *, keep: bool = False) -> No
         say("2/5 Starting a small PACS and the node on loopback")
         hl7 = Hl7(port=free_port(), senders=(Hl7Sender(host=LOOPBACK),))
         config = _config(Path(data_dir), pacs, hl7, Console(port=free_port()) if keep else None)
-        Shelf(DataFolder(config.data_dir).models).activate(Bundle.open(MODEL))
+        Shelf.of(config).activate(Bundle.open(MODEL))
         with running(config, time.time):
             say(f"3/5 Routing {len(files)} images to the node")
             route(files, Peer(ae_title=config.listener.ae_title, host=LOOPBACK, port=config.listener.port))
@@ -117,7 +116,8 @@ def _quote(report: Dataset, *names: Code) -> str:
         for item in report.ContentSequence
         if item.ConceptNameCodeSequence[0].CodeValue in wanted
     )
-    return "".join(f"{textwrap.indent(textwrap.fill(text, 100), '    ')}\n" for text in texts)
+    lines = (line for text in texts for line in text.splitlines())
+    return "".join(f"{textwrap.indent(textwrap.fill(line, 100), '    ')}\n" for line in lines)
 
 
 def _config(data_dir: Path, pacs: Destination, hl7: Hl7, console: Console | None) -> Config:

@@ -88,7 +88,11 @@ class Session:
         if (status := final.get("Status")) != 0:
             raise TryLater(
                 f"the PACS did not finish the {service}"
-                + ("" if status is None else f" (status {status:04X}){hint}")
+                + (
+                    "; check that it knows cohort.ae_title and lets it query"
+                    if status is None
+                    else f" (status {status:04X}){hint}"
+                )
             )
         return final, matches
 

@@ -19,8 +19,14 @@ from dicom_node.network.entity import VERIFICATION
 from dicom_node.network.fhir import fhir_server
 from dicom_node.network.sender import accepts, associated
 from dicom_node.network.web import web_client
+from dicom_node.operations.readiness import (
+    check_clinical,
+    check_models,
+    check_peers,
+    check_ports,
+    check_weights,
+)
 from dicom_node.results.written import Kind
-from dicom_node.service.readiness import check_clinical, check_models, check_peers, check_ports, check_weights
 from dicom_node.store.folders import DataFolder
 
 Check = Callable[[Config], str]

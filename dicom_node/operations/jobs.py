@@ -1,8 +1,5 @@
 """Retrying, resending and retracting one job."""
 
-import shutil
-
-from analysis.disk import draft_beside
 from analysis.errors import Declined, SetupError, TryLater
 from dicom_node.clock import local_time
 from dicom_node.results.result import Result
@@ -64,8 +61,7 @@ def retract(store: Store, job: int, reason: str, actor: str) -> Result:
     notice = old.model_copy(update=blank | {"failure": reason.strip(), "retracted": True})
     notice = notice.succeeding(old, local_time(store.clock())).sealed()
     rejected = [item for item in store.results.objects(job) if item.kind is not Kind.REJECTION]
-    draft = draft_beside(store.folder.result(job, 0))
-    try:
+    with store.folder.result_draft(job) as draft:
         written = write_result(notice, source, draft, store.config, rejected)
         with store.database.transaction():
             _check_at_rest(store, job)
@@ -74,8 +70,6 @@ def retract(store: Store, job: int, reason: str, actor: str) -> Result:
             store.publish(job, notice, written, draft)
             store.database.run("UPDATE studies SET reason = ? WHERE id = ?", RETRACTED, job)
             store.audit.record(actor, Action.RETRACTED, job, f"version {old.version}")
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
     return notice
 
 

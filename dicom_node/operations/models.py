@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from analysis.phases.names import Modality
-from dicom_node.service.readiness import check_weights
+from analysis.scan_kinds import Modality
+from dicom_node.operations.readiness import check_weights
 from dicom_node.store.audit import Action
 from dicom_node.store.shelf import Shelf, refuse_test_material
 from dicom_node.store.store import Store
@@ -14,14 +14,14 @@ def activate(store: Store, folder: Path, actor: str) -> Bundle:
     bundle = Bundle.open(folder)
     _check(store, bundle)
     with store.database.transaction():  # also keeps two activations apart
-        Shelf(store.folder.models).activate(bundle, folder)
+        Shelf.of(store.config).activate(bundle, folder)
         store.audit.record(actor, Action.ACTIVATED, None, bundle.name)
     return bundle
 
 
 def go_back(store: Store, recipe: str, actor: str) -> Bundle | None:
     """Returns the model that is now active."""
-    shelf = Shelf(store.folder.models)
+    shelf = Shelf.of(store.config)
     with store.database.transaction():
         if bundle := shelf.previous(recipe):
             _check(store, bundle)

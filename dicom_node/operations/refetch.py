@@ -5,7 +5,7 @@ from pathlib import Path
 
 from analysis.disk import DRAFT_PREFIX
 from analysis.errors import Unavailable
-from analysis.phases.names import Modality
+from analysis.scan_kinds import Modality
 from dicom_node.cohort.pull import ANY_WAY, pull_study
 from dicom_node.results.result import Result
 from dicom_node.store.store import Store

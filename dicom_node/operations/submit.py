@@ -6,7 +6,7 @@ from pathlib import Path
 
 from analysis.disk import DRAFT_PREFIX, make_folder
 from analysis.errors import Declined, SetupError
-from analysis.phases.names import Modality
+from analysis.scan_kinds import Modality
 from analysis.series.files import is_scan, read_instance
 from dicom_node.cohort.pull import ANY_WAY, pull_study
 from dicom_node.intake.reception import Reception

@@ -8,7 +8,6 @@ from pydantic import Field
 
 from analysis.findings import Findings, Measurement
 from analysis.plain import Plain
-from analysis.protocol import UNENHANCED_ABDOMEN
 from analysis.regions.names import Region
 from models.clinical.observation import Observation
 from models.clinical.scores import Score
@@ -24,7 +23,7 @@ def named_uid(name: str) -> str:
 
 
 def exam_name(recipe: Recipe) -> str:
-    return ORGANS if recipe.protocol == UNENHANCED_ABDOMEN else recipe.name
+    return recipe.name if recipe.has_own_exam else ORGANS
 
 
 def exam_file(exam: str, name: str) -> str:

@@ -9,7 +9,7 @@ from PIL import Image
 from pydicom import Dataset
 
 from analysis.errors import TryLater
-from analysis.series.files import IMAGE_CLASSES, Series, read_instance
+from analysis.series.files import Series, is_image, read_instance
 from analysis.verdicts import Examined
 from dicom_node.results.result import ORGANS, Result
 from dicom_node.results.views import overlay_panel, overlay_strip
@@ -31,7 +31,7 @@ class Source:
     @classmethod
     def bare(cls, series: Series) -> "Source":
         """For a result that measures nothing anew."""
-        images = (one.header for one in series.instances if one.header.get("SOPClassUID") in IMAGE_CLASSES)
+        images = (one.header for one in series.instances if is_image(one.header))
         return cls(next(images, series.header), _references([series]))
 
     @classmethod
@@ -75,5 +75,5 @@ class Source:
 
 def _references(series: Iterable[Series]) -> list[Reference]:
     headers = (one.header for whole in series for one in whole.instances)
-    images = (h for h in headers if h.get("SOPClassUID") in IMAGE_CLASSES)
+    images = (h for h in headers if is_image(h))
     return list(dict.fromkeys((h.SOPClassUID, h.SOPInstanceUID, h.SeriesInstanceUID) for h in images))

@@ -2,13 +2,11 @@
 
 import json
 import logging
-import shutil
 import sqlite3
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from analysis.disk import draft_beside
 from analysis.errors import HepanodeError, SetupError, Unavailable
 from analysis.stopwatch import Step
 from dicom_node.clock import DAY, local_time
@@ -26,6 +24,7 @@ from dicom_node.store.studies import RETRACTED, Job, State
 log = logging.getLogger(__name__)
 
 IDLE_SECONDS = 1.0
+DISK_TROUBLE = sqlite3.OperationalError, OSError
 # Our own objects may come back a little ahead of the images of the same batch.
 SAME_BATCH_SECONDS = 600
 
@@ -44,24 +43,27 @@ class Dispatcher:
                 self.store.studies.requeue_interrupted()
                 while not self.stopping.is_set() and (job := self.store.studies.claim()):
                     self.handle(job)
-            except (sqlite3.OperationalError, OSError) as error:
+            except DISK_TROUBLE as error:
                 log.error("Cannot write to the data folder: %s", error)
             self.wake.wait(IDLE_SECONDS)
 
     def handle(self, job: Job) -> None:
         about, started = {"job": job.study}, self.store.clock()
         log.info("Analysing", extra=about)
-        draft = draft_beside(self.store.folder.result(job.study, 0))
-        try:
+        with self.store.folder.result_draft(job.study) as draft:
             try:
                 outcome = self._outcome(job, draft)
             except Exception as error:  # noqa: BLE001 - whatever stops one study must not stop the others
                 if not self.stopping.is_set():
                     self._fail(job, error)
                 return
-            said = self._record(job, outcome, draft)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
+            try:
+                said = self._record(job, outcome, draft)
+            except DISK_TROUBLE:
+                raise
+            except Exception as error:  # noqa: BLE001 - likewise
+                self._fail(job, error)
+                return
         log.info("%s, after %.1f s", said, self.store.clock() - started, extra=about)
 
     def _outcome(self, job: Job, draft: Path) -> Outcome:

@@ -12,7 +12,6 @@ from dicom_node.clinical.search import search_patient
 from dicom_node.clock import DAY, local_time
 from dicom_node.config import Fhir
 from dicom_node.network.fhir import FhirServer, fhir_server
-from dicom_node.results.result import ORGANS, exam_name
 from dicom_node.store.shelf import active_models
 from dicom_node.store.store import Store
 from models.clinical.facts import LASTING
@@ -34,7 +33,7 @@ class Enquirer:
         due = "SELECT id, patient_id, study_date FROM studies WHERE enquiry <= ? ORDER BY enquiry LIMIT 50"
         if now < self.resting_until or not run(due, now):
             return
-        may_yet_run = any(exam_name(model.about) != ORGANS for model in active_models(self.store.config))
+        may_yet_run = any(model.about.has_own_exam for model in active_models(self.store.config))
         run(
             "UPDATE studies SET enquiry = NULL WHERE enquiry <= ? AND (opened < ? OR (state = 'declined' AND NOT ?))",
             *(now, now - self.settings.follow_days * DAY, may_yet_run),

@@ -22,10 +22,10 @@ from dicom_node.executors.worker import Worker
 from dicom_node.intake.reception import LONGEST_ARRIVAL, Reception
 from dicom_node.logs import where
 from dicom_node.network.listener import listening
+from dicom_node.operations.readiness import check_ports, check_setup, check_weights
 from dicom_node.service.dispatcher import Dispatcher
 from dicom_node.service.notify import notify
 from dicom_node.service.outbox import Outbox, note_report
-from dicom_node.service.readiness import check_ports, check_setup, check_weights
 from dicom_node.service.retention import STRANDED_DAYS, Retention
 from dicom_node.service.reviser import Reviser
 from dicom_node.service.sources import clinical_sources

@@ -1,17 +1,15 @@
 """Superseding a report when what is known beside the images has changed. No image is read for it."""
 
 import logging
-import shutil
 from dataclasses import dataclass
 
-from analysis.disk import draft_beside
 from analysis.errors import HepanodeError
 from dicom_node.assessment import assess, confirmed_models
 from dicom_node.clock import local_time
 from dicom_node.logs import where
 from dicom_node.results.files import write_result
 from dicom_node.results.identity import SOFTWARE
-from dicom_node.results.result import ORGANS, Result, exam_name
+from dicom_node.results.result import Result
 from dicom_node.results.source import Source
 from dicom_node.store.audit import NODE, Action
 from dicom_node.store.dossiers import dossier_for, spooled_header
@@ -71,7 +69,7 @@ class Reviser:
         untried = [
             model
             for model in active_models(store.config)
-            if exam_name(model.about) != ORGANS and model.recipe not in review.considered
+            if model.about.has_own_exam and model.recipe not in review.considered
         ]
         if not untried or (old and old.retracted) or (header := spooled_header(store, review.study)) is None:
             return False
@@ -88,8 +86,8 @@ class Reviser:
         return True
 
     def _publish(self, review: Review, result: Result, source: Source) -> None:
-        store, draft = self.store, draft_beside(self.store.folder.result(review.study, 0))
-        try:
+        store = self.store
+        with store.folder.result_draft(review.study) as draft:
             written = write_result(result, source, draft, store.config, to_keep=True)
             with store.database.transaction():
                 # If more data, images or a retraction came meanwhile, the review stays open and starts anew.
@@ -98,5 +96,3 @@ class Reviser:
                     store.publish(review.study, result, written, draft)
                     store.audit.record(NODE, Action.REVISED, review.study, f"version {result.version}")
                     log.info("Revised as v%d", result.version, extra={"job": review.study})
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)

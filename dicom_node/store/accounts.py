@@ -8,8 +8,8 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
 from analysis.errors import SetupError
-from dicom_node.console.roles import Role
 from dicom_node.store.audit import Action
+from dicom_node.store.roles import Role
 from dicom_node.store.store import Store
 
 SHORTEST_PASSWORD, LONGEST_PASSWORD = 12, 256

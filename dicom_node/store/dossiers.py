@@ -2,7 +2,7 @@
 
 from pydicom import Dataset
 
-from analysis.series.files import IMAGE_CLASSES, read_instance, text
+from analysis.series.files import is_image, read_instance, text
 from dicom_node.clinical.dossier import Dossier, Prior
 from dicom_node.clinical.subject import person_in
 from dicom_node.results.written import Kind
@@ -42,9 +42,7 @@ def spooled_header(store: Store, study: int) -> Dataset | None:
     headers = (
         one.header for path in store.folder.images(study).glob("*.dcm") if (one := read_instance(path))
     )
-    return next(
-        (h for h in headers if h.get("SOPClassUID") in IMAGE_CLASSES and text(h, "PatientID") == number), None
-    )
+    return next((h for h in headers if is_image(h) and text(h, "PatientID") == number), None)
 
 
 def standing_result(store: Store, study: int) -> Prior | None:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
-from analysis.disk import make_folder
+from analysis.disk import draft_beside, make_folder
 from analysis.errors import SetupError
 
 LOCK = "node.lock"
@@ -61,6 +61,15 @@ class DataFolder:
                 f"{self.root} belongs to {theirs}, not to {user_name(os.geteuid())}. Run this with "
                 f"`sudo -u {theirs}`, or, if that is not the service's user, hand the folder over with `chown -R`"
             )
+
+    @contextmanager
+    def result_draft(self, study: int) -> Iterator[Path]:
+        """A place to write a study's next version. It is removed unless it has been published."""
+        draft = draft_beside(self.result(study, 0))
+        try:
+            yield draft
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
 
     def free_gb(self) -> float:
         return shutil.disk_usage(self.root).free / 1e9

@@ -25,6 +25,10 @@ class Shelf:
 
     root: Path
 
+    @classmethod
+    def of(cls, config: Config) -> "Shelf":
+        return cls(DataFolder(config.data_dir).models)
+
     @property
     def _record(self) -> Path:
         return self.root / "active.json"
@@ -79,11 +83,11 @@ def refuse_test_material(what: str, *, test_only: bool, allowed: bool) -> None:
 
 
 def active_models(config: Config) -> tuple[Bundle, ...]:
-    return _allowed(Shelf(DataFolder(config.data_dir).models).active(), config)
+    return _allowed(Shelf.of(config).active(), config)
 
 
 def standing_models(config: Config, names: Collection[str]) -> tuple[Bundle, ...]:
-    return _allowed(Shelf(DataFolder(config.data_dir).models).standing(names), config)
+    return _allowed(Shelf.of(config).standing(names), config)
 
 
 def _allowed(models: tuple[Bundle, ...], config: Config) -> tuple[Bundle, ...]:

@@ -9,8 +9,8 @@ from typing import cast
 
 from models.clinical.facts import LASTING, Amount, Fact, Grade
 from models.clinical.observation import Bound, Reading
-from models.cohort.values import YES_NO, read_word
 from models.tables.numbers import Numbers
+from models.tables.words import YES_NO, read_word
 
 POINT = Numbers(".")
 # A space joins digits only before a group of three, and not one that starts a unit such as 103/uL.

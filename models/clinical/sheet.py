@@ -12,15 +12,14 @@ from models.clinical.facts import Amount, Fact, fact_named
 from models.clinical.observation import CANCELLED, Entry, Observation, Person, Reading, stated_sex
 from models.clinical.reading import number_in, read_value
 from models.clinical.titles import Lookup, titled
-from models.cohort.headings import NAMES
-from models.cohort.values import SEXES, read_id, read_word
 from models.tables.dates import Dates
 from models.tables.numbers import Numbers, is_blank
 from models.tables.sheet import Sheet, key, read_sheet
+from models.tables.words import PATIENT_TITLES, SEX_TITLES, SEXES, read_id, read_word
 
 T = TypeVar("T")
 COLUMNS = {
-    "patient": NAMES["patient_id"],
+    "patient": PATIENT_TITLES,
     "date": "date datetime date_time collected collection_date observation_date",
     "time": "time time_of_day",
     "name": "test analyte parameter name code",
@@ -30,7 +29,7 @@ COLUMNS = {
     "specimen": "specimen material sample_type",
     "issuer": "issuer issuer_of_patient_id",
     "born": "birth_date date_of_birth birthdate dob born",
-    "sex": NAMES["sex"],
+    "sex": SEX_TITLES,
 }
 BLOOD = re.compile(r"(?i)blood|serum|plasma|^(ser|plas|bld)$")
 VOID = Reading(problem=CANCELLED)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from models.cohort.endings import Ending
 from models.cohort.record import Record
-from models.cohort.values import Ending
 from models.recipes.recipe import Recipe, Target
 from models.tables.sheet import key
 

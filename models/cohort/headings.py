@@ -8,10 +8,11 @@ from models.clinical.facts import FACTS, Amount
 from models.clinical.titles import titled
 from models.recipes.recipe import Recipe, Target
 from models.tables.sheet import Sheet, key
+from models.tables.words import PATIENT_TITLES, SEX_TITLES
 
 # Where a sheet has several of one purpose's names, the earliest counts: a column ID may only number the rows.
 NAMES = {
-    "patient_id": "patient_id patientid mrn patient_no patient_number subject_id subject patient id",
+    "patient_id": PATIENT_TITLES,
     "accession": "accession accession_number accessionnumber accession_no acc acc_no",
     "study_uid": "study_uid study_instance_uid studyinstanceuid studyuid",
     "centre": "centre center site hospital",
@@ -19,7 +20,7 @@ NAMES = {
     "death": "death died dead deceased",
     "transplant": "transplant transplanted liver_transplant",
     "age": "age age_years",
-    "sex": "sex gender",
+    "sex": SEX_TITLES,
     "corrected_masks": "corrected_masks corrected_mask masks mask",
 }
 FOLLOW_UP = r"(^|_)(follow_?up|fu)(_|$)|^(time|(time_)?(day|week|month|year)s)(_to_({})(_.*)?)?$"

@@ -2,9 +2,9 @@
 
 from enum import StrEnum
 
+from models.cohort.endings import Ending
 from models.cohort.follow_up import SLACK_DAYS
 from models.cohort.record import Record
-from models.cohort.values import Ending
 from models.recipes.recipe import Recipe, Target
 
 

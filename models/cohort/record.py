@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from models.cohort.values import Ending
+from models.cohort.endings import Ending
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from models.cohort.headings import NAMES, ColumnNames
+from models.cohort.reader import RecordReader
 from models.cohort.record import Record
-from models.cohort.records import RecordReader
 from models.recipes.recipe import Recipe
 from models.tables.sheet import read_sheet
 

@@ -23,13 +23,13 @@ from models.cohort.export import (
 )
 from models.cohort.headings import ColumnNames, outcome_names
 from models.cohort.outcome import fate_of
-from models.cohort.records import RecordReader
-from models.cohort.values import read_id
+from models.cohort.reader import RecordReader
 from models.domain import Conditions
 from models.recipes.recipe import Recipe
 from models.tables.dates import Dates
 from models.tables.numbers import is_blank
 from models.tables.sheet import Sheet, read_sheet
+from models.tables.words import read_id
 
 LEAST_PAIRS = 10
 NUMERIC_CONDITIONS = ("slice_mm", "kvp", "oral_contrast_ml")

@@ -1,9 +1,9 @@
 """Child-Pugh class, from the whole liver in three phases of a CT."""
 
-from analysis.phases.names import Modality, Phase
 from analysis.protocol import Protocol
 from analysis.radiomics.names import ORIGINAL
 from analysis.regions.names import Region
+from analysis.scan_kinds import Modality, Phase
 from models.recipes.recipe import Recipe, Target
 
 CHILD_PUGH = Recipe(

@@ -1,9 +1,9 @@
 """METAVIR stage, from one slice of the right lobe in three phases of a CT."""
 
-from analysis.phases.names import Modality, Phase
 from analysis.protocol import Protocol
 from analysis.radiomics.names import ORIGINAL, WAVELETS
 from analysis.regions.names import Region
+from analysis.scan_kinds import Modality, Phase
 from models.recipes.recipe import Recipe, Target
 
 FIBROSIS = Recipe(

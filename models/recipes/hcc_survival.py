@@ -1,9 +1,9 @@
 """Mortality with hepatocellular carcinoma, from the whole liver in four phases of an MRI."""
 
-from analysis.phases.names import Modality, Phase
 from analysis.protocol import Protocol
 from analysis.radiomics.names import LOGS, ORIGINAL, WAVELETS
 from analysis.regions.names import Region
+from analysis.scan_kinds import Modality, Phase
 from models.recipes.recipe import Recipe, Target
 
 HCC_SURVIVAL = Recipe(

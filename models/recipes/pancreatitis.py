@@ -1,9 +1,9 @@
 """A severe course of acute pancreatitis, from the pancreas and its surroundings in a portal-venous CT."""
 
-from analysis.phases.names import Modality, Phase
 from analysis.protocol import Protocol
 from analysis.radiomics.names import GRADIENT, LOGS, ORIGINAL, POINTWISE, WAVELETS
 from analysis.regions.names import Region
+from analysis.scan_kinds import Modality, Phase
 from models.recipes.recipe import Recipe, Target
 
 PANCREATITIS = Recipe(

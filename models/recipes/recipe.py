@@ -6,7 +6,7 @@ from enum import Enum, auto
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from analysis.protocol import Protocol
+from analysis.protocol import UNENHANCED_ABDOMEN, Protocol
 from analysis.regions.names import Region
 from models.clinical.facts import FACTS, Flag
 
@@ -65,6 +65,11 @@ class Recipe:
     learners: tuple[str, ...] = ("paper",)
     # A module with the functions `train` and `evaluate`. It is named, so that scoring never loads what it needs.
     method: str
+
+    @property
+    def has_own_exam(self) -> bool:
+        """Whether it needs other images or regions than those that every unenhanced study gets."""
+        return self.protocol != UNENHANCED_ABDOMEN
 
     @property
     def flags(self) -> tuple[str, ...]:

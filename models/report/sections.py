@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from analysis.phases.names import Modality
+from analysis.scan_kinds import Modality
 from analysis.volume import Array
 from models import domain
 from models.bundle import Bundle

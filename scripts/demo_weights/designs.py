@@ -7,7 +7,7 @@ from dynamic_network_architectures.architectures.unet import PlainConvUNet
 from totalsegmentator.map_to_binary import class_map, class_map_5_parts, class_map_parts_mr
 
 from analysis.phantom.canvas import Label
-from analysis.phases.names import Modality
+from analysis.scan_kinds import Modality
 from analysis.segmentation import tasks
 
 LOWEST_HU, HIGHEST_HU = -300.0, 400.0

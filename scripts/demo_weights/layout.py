@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from analysis.phases.names import Modality
+from analysis.scan_kinds import Modality
 from analysis.segmentation.weights import CHECKPOINT, DATASET, PLANS
 from scripts.demo_weights.designs import (
     DEVIATION_HU,

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from analysis.phantom.canvas import Label
 from analysis.phantom.scan import Phantom
-from analysis.phases.names import Modality
+from analysis.scan_kinds import Modality
 from analysis.volume import Array, Box
 from scripts.demo_weights.designs import DEVIATION_HU, HIGHEST_HU, LOWEST_HU, MEAN_HU, Design
 

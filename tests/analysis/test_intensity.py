@@ -4,7 +4,7 @@ import pytest
 from analysis.errors import Declined
 from analysis.intensity import normalised
 from analysis.organs import Organ
-from analysis.phases.names import Phase
+from analysis.scan_kinds import Phase
 from analysis.volume import Volume
 from tests.support.mr import mr_phantom
 

@@ -5,8 +5,8 @@ import pytest
 import SimpleITK as sitk
 from pydicom import dcmread
 
-from analysis.phases.names import Phase
 from analysis.regions.names import Region
+from analysis.scan_kinds import Phase
 from analysis.segmentation.tasks import ORGANS, SCOUT
 from dicom_node.config import Config
 from dicom_node.results.written import Kind

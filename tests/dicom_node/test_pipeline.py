@@ -5,9 +5,9 @@ import pytest
 from pydicom.uid import generate_uid
 
 from analysis.outliners import NetworkOutliner
-from analysis.phases.names import Modality, Phase
 from analysis.protocol import UNENHANCED_ABDOMEN, Protocol
 from analysis.regions.names import Region
+from analysis.scan_kinds import Modality, Phase
 from analysis.series.files import find_series
 from dicom_node.pipeline import Order, analyse
 from tests.support.phases import flat, phased_study

@@ -1,7 +1,7 @@
 """Further models with made-up coefficients."""
 
 from analysis.findings import Method
-from analysis.phases.names import Phase
+from analysis.scan_kinds import Phase
 from models.predictors.logistic import Predictor
 from models.predictors.terms import Term
 from tests.support.bench import MODEL

@@ -8,7 +8,7 @@ from pydicom.uid import EnhancedMRImageStorage
 
 from analysis.phantom.dicom import as_dicom
 from analysis.phantom.mr import make_mr_phantom
-from analysis.phases.names import Modality, Phase
+from analysis.scan_kinds import Modality, Phase
 from analysis.volume import Volume
 from tests.support.scans import WHEN, as_enhanced
 

@@ -7,7 +7,7 @@ from pydicom.uid import generate_uid
 from analysis.phantom.dicom import as_dicom
 from analysis.phantom.mr import make_mr_phantom
 from analysis.phantom.scan import make_phantom
-from analysis.phases.names import Modality, Phase
+from analysis.scan_kinds import Modality, Phase
 from tests.support.scans import WHEN
 
 CLOCK = dict(zip(Phase, ("093000", "093130", "093210", "093500"), strict=True))

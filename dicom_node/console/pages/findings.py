@@ -8,7 +8,7 @@ from fastapi.responses import Response
 
 from dicom_node.console.access import Number, Operator, Visit
 from dicom_node.operations.findings import ENTERABLE, enter_findings, statement_of
-from dicom_node.results.result import ORGANS, Result, exam_name
+from dicom_node.results.result import Result
 from dicom_node.store.overview import show_job
 from models.bundle import Bundle
 from models.clinical.criteria import facts_in
@@ -33,7 +33,7 @@ def findings_form(
     visit: Visit, job: int, result: Result | None, active: Sequence[Bundle]
 ) -> FindingsForm | None:
     """It asks only what the scores and the models in use can take, and what has been entered."""
-    further = any(exam_name(model.about) != ORGANS for model in active)
+    further = any(model.about.has_own_exam for model in active)
     if not (result or further) or (said := statement_of(visit.store, job)) is None:
         return None
     populations = {name: RECIPES[name].population for name in said.indications}

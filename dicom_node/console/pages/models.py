@@ -21,7 +21,7 @@ REPORT_POLICY = (
 
 @router.get("")
 def models(visit: Viewer) -> Response:
-    shelf = Shelf(visit.store.folder.models)
+    shelf = Shelf.of(visit.store.config)
     installed, active = (
         {bundle.name: bundle for bundle in shelf.installed()},
         {b.name: b for b in shelf.active()},
@@ -56,7 +56,7 @@ def activate(name: str, visit: Operator) -> Response:
 @router.post("/{name}/undo")
 def go_back(name: str, visit: Operator) -> Response:
     # By name, so that a second click does not go back twice.
-    recipes = [bundle.recipe for bundle in Shelf(visit.store.folder.models).active() if bundle.name == name]
+    recipes = [bundle.recipe for bundle in Shelf.of(visit.store.config).active() if bundle.name == name]
     if not recipes:
         raise HTTPException(409, "That model is no longer the active one.")
 

@@ -35,7 +35,7 @@ def study(job: Number, visit: Viewer, exam: str = "") -> Response:
     result, patient_id = store.results.latest(job), patient_of(store.database, job)
     folders = {n: store.folder.result(job, n) for n in range(result.version if result else 0, 0, -1)}
     shown = result and (result.exam(exam) or next(iter(result.exams), None))
-    shelf = Shelf(store.folder.models)
+    shelf = Shelf.of(store.config)
     active, used = (
         shelf.active(),
         {risk.model.name for risk in result.risks if risk.model} if result else set(),

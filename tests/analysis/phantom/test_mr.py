@@ -5,7 +5,7 @@ from analysis.organs import Organ
 from analysis.phantom.dicom import save_series
 from analysis.phantom.mr import make_mr_phantom
 from analysis.phantom.scan import make_phantom
-from analysis.phases.names import Phase
+from analysis.scan_kinds import Phase
 from tests.support import outside
 from tests.support.mr import mr_phantom, mr_slices
 from tests.support.scans import scan_of

@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from analysis.phantom.canvas import Label
 from analysis.phantom.scan import make_phantom
-from analysis.phases.names import Phase
+from analysis.scan_kinds import Phase
 
 phantom = cache(make_phantom)
 COARSE = (6.0, 4.0, 4.0)

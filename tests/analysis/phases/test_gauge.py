@@ -9,10 +9,10 @@ from analysis.errors import Declined
 from analysis.phantom.dicom import as_dicom
 from analysis.phantom.scan import make_phantom
 from analysis.phases.gauge import Gauge, gauge, phase_named_in
-from analysis.phases.names import Modality, Phase
 from analysis.phases.tell import tell_phases
 from analysis.regions.derive import Outlines, derive_regions
 from analysis.regions.names import Region
+from analysis.scan_kinds import Modality, Phase
 from analysis.series.files import Instance
 from analysis.series.frames import frames_of
 from analysis.volume import Volume

@@ -7,10 +7,10 @@ import pytest
 
 from analysis.errors import Declined
 from analysis.phases.gauge import Gauge, gauge
-from analysis.phases.names import Phase
 from analysis.phases.registration import register
 from analysis.phases.tell import tell_phases
 from analysis.regions.names import Region
+from analysis.scan_kinds import Phase
 from analysis.segmentation.segment import survey
 from analysis.series.files import find_series
 from analysis.series.scan import read_scan

@@ -11,8 +11,8 @@ from analysis.errors import Declined
 from analysis.masks import dice
 from analysis.phantom.canvas import Label
 from analysis.phantom.scan import make_phantom
-from analysis.phases.names import Phase
 from analysis.phases.registration import Registration, register
+from analysis.scan_kinds import Phase
 from analysis.volume import Volume
 
 COARSE = (6.0, 4.0, 4.0)

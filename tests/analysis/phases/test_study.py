@@ -5,7 +5,7 @@ import pytest
 from analysis.errors import Declined
 from analysis.outliners import NetworkOutliner
 from analysis.phases import study as module
-from analysis.phases.names import Modality, Phase
+from analysis.scan_kinds import Modality, Phase
 from analysis.series.files import find_series
 from analysis.series.rules import SeriesRules
 from tests.support.phases import flat, phased_study

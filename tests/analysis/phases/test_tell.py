@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis.phases.gauge import Gauge
-from analysis.phases.names import Modality, Phase
 from analysis.phases.tell import Told, tell_phases
+from analysis.scan_kinds import Modality, Phase
 
 PLAIN, ARTERIAL, PORTAL, DELAYED = Phase
 TISSUES = ("aorta", "portal_vein", "vena_cava", "liver", "spleen")

@@ -13,7 +13,7 @@ from analysis.masks import dice
 from analysis.organs import Organ
 from analysis.phantom.mr import make_mr_phantom
 from analysis.phantom.scan import Phantom
-from analysis.phases.names import Modality, Phase
+from analysis.scan_kinds import Modality, Phase
 from analysis.segmentation.engine import open_engine
 from analysis.segmentation.normalisation import NORMALISATIONS
 from analysis.segmentation.segment import segment, survey

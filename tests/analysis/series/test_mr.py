@@ -5,7 +5,7 @@ from pydicom.uid import LegacyConvertedEnhancedMRImageStorage
 from scipy.spatial.transform import Rotation
 
 from analysis.errors import Declined
-from analysis.phases.names import Modality
+from analysis.scan_kinds import Modality
 from analysis.series.acquisition import describe_acquisition
 from analysis.series.files import Instance, Series, find_series
 from analysis.series.grouping import one_patient, split_acquisitions

@@ -6,7 +6,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from analysis.phases.names import Modality
+from analysis.scan_kinds import Modality
 from analysis.segmentation.tasks import ORGANS
 from analysis.segmentation.weights import CHECKPOINT, Weights
 from dicom_node.demo import MODEL, WEIGHTS

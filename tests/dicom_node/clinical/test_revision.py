@@ -212,6 +212,13 @@ def test_a_fhir_server_that_never_answers_is_given_up_on(bench, caplog):
     assert "timed out" in caplog.text
 
 
+def test_a_birth_date_from_the_feed_beats_an_adult_age_in_the_images(bench):
+    unborn = {"PatientID": "OTHER", "PatientBirthDate": "", "PatientAge": "045Y"}
+    assert bench.scan(slices_of(**unborn), indications=("he",)).risks[0].probability is not None
+    bench.tell(flags_adt(pid="OTHER^^^^MR||Name||20120101|"))
+    assert bench.store.results.latest(2).risks[0].probability is None
+
+
 def test_an_earlier_study_shows_the_change_whichever_came_first(bench):
     bench.scan(indications=("he",))
     assert (

@@ -7,7 +7,7 @@ import pytest
 from pydicom.uid import JPEGLSLossless, MRImageStorage
 
 from analysis.phantom.dicom import save_series
-from analysis.phases.names import Modality
+from analysis.scan_kinds import Modality
 from analysis.series.files import find_series
 from analysis.volume import Volume
 from dicom_node.cohort.pull import ANY_WAY, pull_study

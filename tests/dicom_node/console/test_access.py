@@ -16,7 +16,6 @@ from analysis.errors import SetupError
 from analysis.regions.names import Region
 from dicom_node.config import Config
 from dicom_node.console.app import ROUTERS
-from dicom_node.console.roles import Role
 from dicom_node.console.server import serving
 from dicom_node.console.site import Site
 from dicom_node.demo.pacs import free_port
@@ -25,6 +24,7 @@ from dicom_node.operations.findings import statement_of
 from dicom_node.results.codes import COLOURS
 from dicom_node.store.accounts import Accounts
 from dicom_node.store.audit import Action
+from dicom_node.store.roles import Role
 from dicom_node.store.search import AuditFilter, list_audit
 from dicom_node.store.shelf import Shelf
 from dicom_node.store.store import open_store

@@ -11,9 +11,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from dicom_node.config import Config
-from dicom_node.console.roles import Role
 from dicom_node.demo.pacs import free_port
 from dicom_node.store.accounts import Accounts
+from dicom_node.store.roles import Role
 from dicom_node.store.shelf import Shelf
 from dicom_node.store.store import open_store
 from tests.support.bench import MODEL
@@ -71,7 +71,7 @@ def test_find_a_study_scroll_it_enter_its_flags_and_retry_its_delivery(page, tmp
             tmp_path, pacs.port, console={"port": free_port()}, jobs=patient, listener={"indications": []}
         )
         with open_store(Config.read(config), time.time) as store:
-            Shelf(store.folder.models).activate(MODEL)
+            Shelf.of(store.config).activate(MODEL)
             Accounts(store).add("ann", Role.OPERATOR, PASSWORD, "the test")
         with Node(config) as node:
             node.send(slices)

@@ -184,6 +184,13 @@ def test_an_analysis_that_a_restart_cut_short_is_taken_up_again(node):
         thread.join()
 
 
+def test_a_bug_in_recording_an_outcome_costs_an_attempt_and_not_the_dispatcher(node, monkeypatch):
+    monkeypatch.setattr(type(node.dispatcher), "_record", lambda *_: 1 / 0)
+    node.queue()
+    node.dispatcher.handle(node.studies.claim())
+    assert (node.job()["state"], node.job()["failures"]) == ("queued", 1)
+
+
 def test_a_replaced_result_that_has_not_gone_yet_never_goes(node, result):
     node.run(version(result, 1))
     node.run(version(result, 2))

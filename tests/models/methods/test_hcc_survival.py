@@ -44,7 +44,7 @@ def development(folder, patients, features=4, **how):
 def report(tmp_path_factory):
     extra = {"creatinine_mg_dl": [""] * 20 + [1] * 300, "centre": ["N"] * 270 + ["S"] * 50}
     table = development(tmp_path_factory.mktemp("hcc"), 320, FEATURES, **extra).table
-    return fit(by_centre(table, ["S"]), method=type(HCC_SURVIVAL).train)
+    return fit(by_centre(table, ["S"]), method=type(HCC_SURVIVAL).train, seed=1)
 
 
 @pytest.fixture

@@ -1,43 +1,25 @@
-"""The words that people use in a cohort's cells."""
+"""The words and IDs that people type into sheets."""
 
 import re
 from collections.abc import Mapping
-from enum import StrEnum
 from typing import TypeVar
 
 from models.tables.numbers import is_blank
 from models.tables.sheet import key
 
 T = TypeVar("T")
+PATIENT_TITLES = "patient_id patientid mrn patient_no patient_number subject_id subject patient id"
+SEX_TITLES = "sex gender"
 
 
-class Ending(StrEnum):
-    """How follow-up ended."""
-
-    EVENT = "event"
-    DEATH = "death"
-    TRANSPLANT = "transplant"
-    LOST = "lost"
-    COMPLETE = "complete"
-
-
-def _spellings(words: Mapping[T, str]) -> dict[str, T]:
+def spelt(words: Mapping[T, str]) -> dict[str, T]:
     return {word: meaning for meaning, listed in words.items() for word in listed.split()}
 
 
-YES_NO = _spellings(
+YES_NO = spelt(
     {True: "yes y 1 true t present positive pos", False: "no n 0 false f absent negative neg none"}
 )
-SEXES = _spellings({"M": "m male man", "F": "f female woman w", "O": "o other"})
-ENDINGS = _spellings(
-    {
-        Ending.EVENT: "event outcome",
-        Ending.DEATH: "death died dead deceased",
-        Ending.TRANSPLANT: "transplant transplanted transplantation liver_transplant ltx olt",
-        Ending.LOST: "lost lost_to_follow_up lost_to_followup ltfu censored withdrew withdrawn",
-        Ending.COMPLETE: "complete completed alive end_of_study end_of_follow_up event_free",
-    }
-)
+SEXES = spelt({"M": "m male man", "F": "f female woman w", "O": "o other"})
 
 
 def read_word(cell: str, spellings: Mapping[str, T], expected: str) -> T | None:

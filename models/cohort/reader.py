@@ -8,13 +8,14 @@ from typing import TypeVar
 
 from models.clinical.facts import FACTS
 from models.clinical.reading import number_in, read_value
+from models.cohort.endings import ENDINGS, Ending
 from models.cohort.follow_up import NO_TIME, days_per_unit, ending_problems, time_problems
 from models.cohort.headings import Headings
 from models.cohort.record import Record
-from models.cohort.values import ENDINGS, SEXES, YES_NO, Ending, read_id, read_word
 from models.recipes.recipe import Target
 from models.tables.numbers import Numbers, is_blank
 from models.tables.sheet import key
+from models.tables.words import SEXES, YES_NO, read_id, read_word
 
 T = TypeVar("T")
 

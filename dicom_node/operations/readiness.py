@@ -5,8 +5,8 @@ import os
 import socket
 
 from analysis.errors import SetupError
-from analysis.phases.names import Modality
 from analysis.radiomics.settings import Engine
+from analysis.scan_kinds import Modality
 from analysis.segmentation.weights import Weights
 from dicom_node.clinical.codes import Codes
 from dicom_node.config import Config

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from analysis.features import region_features
 from analysis.findings import Method
 from analysis.radiomics.settings import Engine, Settings
-from analysis.regions.features import region_features
 from analysis.regions.names import Region
 from analysis.volume import Volume
 
