@@ -14,7 +14,7 @@ test: .venv/.dev
 
 # The tests that take minutes, most of them on real scans.
 test-slow: .venv/.resnet
-	$(PYTEST) -m slow
+	$(PYTEST) -m slow --timeout 900
 
 # The whole-cohort and fault runs, which take too long for CI.
 test-long: .venv/.resnet

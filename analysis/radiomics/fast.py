@@ -67,8 +67,9 @@ def _submit(site: Site, bin_width: float, pool: Executor) -> Iterator[Future[Fea
     plan = site.request.plan
     if "shape" in plan.get(ORIGINAL, {}):
         yield pool.submit(lambda: _named(ORIGINAL, "shape", shape_features(site.region, site.spacing)))
-    for name, families in plan.items():
-        if families.keys() - {"shape"} and site.has(name):
+    # Low-pass images have the most grey levels and take longest, so they must not be left for the end.
+    for name in sorted(plan, key=lambda name: name.count("H")):
+        if plan[name].keys() - {"shape"} and site.has(name):
             yield pool.submit(_measure_image, site, name, bin_width)
 
 
