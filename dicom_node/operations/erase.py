@@ -3,15 +3,17 @@
 import json
 import shutil
 from dataclasses import dataclass
+from functools import partial
 
 from analysis.errors import Declined, SetupError, TryLater
 from dicom_node.store.audit import Action
 from dicom_node.store.observations import ALIASES
 from dicom_node.store.store import Store
 from dicom_node.store.studies import State
+from models.clinical.matching import issuer_key
 
 THEIRS = """SELECT {columns} FROM aliases JOIN {table} AS t ON {id} = aliases.id
-    AND (aliases.issuer IS NULL OR aliases.issuer = {issuer} OR ({issuer} = '' AND :own))"""
+    AND (aliases.issuer IS NULL OR {issuer} = aliases.issuer OR ({issuer} = '' AND :own))"""
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,8 @@ class Holdings:
 
 def holdings_of(store: Store, patient_id: str, issuer: str | None) -> Holdings:
     """All that ever came under this ID, or under one that was merged with it."""
-    own_issuers = {name.casefold() for name in store.config.clinical.own_issuers}
-    own, issuers = issuer is None or issuer.casefold() in own_issuers, set[str]()
+    key = partial(issuer_key, own_issuers=store.config.clinical.own_issuers)
+    own, issuers = not key(issuer or ""), set[str]()
 
     def theirs(
         table: str, number: str, id_column: str = "patient_id", issuer_column: str = "issuer"
@@ -37,7 +39,7 @@ def holdings_of(store: Store, patient_id: str, issuer: str | None) -> Holdings:
             f"{ALIASES} {query}", id=patient_id, issuer=None if own else issuer, own=own
         )
         if issuer is not None and own:
-            rows = [row for row in rows if row[1] != patient_id or row[2].casefold() in own_issuers | {""}]
+            rows = [row for row in rows if row[1] != patient_id or not key(row[2])]
         issuers.update(row[2] for row in rows if row[1] == patient_id and row[2])
         return sorted({row[0] for row in rows})
 
@@ -48,7 +50,7 @@ def holdings_of(store: Store, patient_id: str, issuer: str | None) -> Holdings:
     )
     if not (found.jobs or found.values or found.merges):
         raise Declined("the node holds nothing on this patient")
-    if len({"" if name.casefold() in own_issuers else name for name in issuers}) > 1:
+    if len(set(map(key, issuers))) > 1:
         raise SetupError(
             f"Several issuers use this ID ({', '.join(sorted(issuers))}); choose one with --issuer"
         )

@@ -15,6 +15,7 @@ from dicom_node.network.fhir import FhirServer, fhir_server
 from dicom_node.store.shelf import active_models
 from dicom_node.store.store import Store
 from models.clinical.facts import LASTING
+from models.clinical.matching import issuer_key
 
 log = logging.getLogger(__name__)
 
@@ -58,11 +59,9 @@ class Enquirer:
         issuers = store.database.run(
             "SELECT issuer FROM patients WHERE study = ? AND patient_id = ?", study, patient_id
         )
-        own = {"", *(name.casefold() for name in clinical.own_issuers)}
+        keys = {issuer_key(issuer, clinical.own_issuers) for (issuer,) in issuers}
         try:
-            if patient_id and (
-                not clinical.own_issuers or any(issuer.casefold() in own for (issuer,) in issuers)
-            ):
+            if patient_id and (not clinical.own_issuers or "" in keys):
                 longest = max(
                     window.before
                     for name, window in clinical.window_of.items()

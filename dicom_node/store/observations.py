@@ -13,12 +13,13 @@ from models.clinical.observation import CANCELLED, Entry, Merge, Observation, Pe
 
 STRUCK = "struck out by an operator"
 # Each ID that merges lead to from :id. With :issuer NULL, from that ID under every issuer.
+# A table's issuer stands on the left of each comparison, since that side decides to ignore letter case.
 ALIASES = """WITH RECURSIVE aliases (id, issuer) AS (
     SELECT :id, :issuer
     UNION SELECT kept, kept_issuer FROM merges, aliases
-        WHERE gone = id AND (issuer IS NULL OR '' IN (issuer, gone_issuer) OR issuer = gone_issuer)
+        WHERE gone = id AND (issuer IS NULL OR '' IN (issuer, gone_issuer) OR gone_issuer = issuer)
     UNION SELECT gone, gone_issuer FROM merges, aliases
-        WHERE kept = id AND (issuer IS NULL OR '' IN (issuer, kept_issuer) OR issuer = kept_issuer)
+        WHERE kept = id AND (issuer IS NULL OR '' IN (issuer, kept_issuer) OR kept_issuer = issuer)
 )"""
 KEEP = """INSERT INTO observations (patient_id, issuer, born, sex, ref, name, lasting, value, bound, problem, time,
         whole_day, origin, issued, received)

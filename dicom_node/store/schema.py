@@ -39,7 +39,7 @@ MIGRATIONS = (
     -- Every ID that a study has come under, so that erasing a patient misses none.
     CREATE TABLE patients (
         patient_id TEXT NOT NULL,
-        issuer TEXT NOT NULL,
+        issuer TEXT NOT NULL COLLATE NOCASE,
         study INTEGER NOT NULL REFERENCES studies ON DELETE CASCADE,
         PRIMARY KEY (patient_id, issuer, study)
     );
@@ -87,7 +87,7 @@ MIGRATIONS = (
     CREATE TABLE observations (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         patient_id TEXT NOT NULL,
-        issuer TEXT NOT NULL,
+        issuer TEXT NOT NULL COLLATE NOCASE,
         born TEXT,
         sex TEXT,
         ref TEXT NOT NULL,                   -- the source's own name for it, by which a correction finds it
@@ -107,9 +107,9 @@ MIGRATIONS = (
     CREATE INDEX observations_by_age ON observations (lasting, received);
     CREATE TABLE merges (
         gone TEXT NOT NULL,
-        gone_issuer TEXT NOT NULL,
+        gone_issuer TEXT NOT NULL COLLATE NOCASE,
         kept TEXT NOT NULL,
-        kept_issuer TEXT NOT NULL,
+        kept_issuer TEXT NOT NULL COLLATE NOCASE,
         born TEXT,
         sex TEXT,
         received REAL NOT NULL,

@@ -6,6 +6,11 @@ from dataclasses import dataclass, replace
 from models.clinical.observation import Entry, Merge, Observation, Person
 
 
+def issuer_key(name: str, own_issuers: Collection[str]) -> str:
+    """The same for all names of one issuer, and empty for the site's own."""
+    return "" if name.casefold() in map(str.casefold, own_issuers) else name.casefold()
+
+
 @dataclass(frozen=True)
 class Patient:
     """The patient of a scan, under each of their IDs. `own_issuers` are the names of the site's own issuer."""
@@ -17,7 +22,7 @@ class Patient:
     @classmethod
     def of(cls, person: Person, merges: Sequence[Merge], own_issuers: Collection[str]) -> "Patient":
         ids = {(person.id, person.issuer)} if person.id else set()
-        patient = cls(person, frozenset(ids), frozenset(name.casefold() for name in own_issuers))
+        patient = cls(person, frozenset(ids), frozenset(own_issuers))
         while True:
             known = {
                 (side.id, side.issuer)
@@ -35,8 +40,8 @@ class Patient:
 
     def objection(self, other: Person) -> str | None:
         """Empty for a match, a reason where the ID fits but is not enough, and None for somebody else."""
-        issuers = {self._issuer(issuer) for number, issuer in self.aliases if number == other.id}
-        theirs, ours = self._issuer(other.issuer), self.person
+        issuers = {issuer_key(name, self.own_issuers) for number, name in self.aliases if number == other.id}
+        theirs, ours = issuer_key(other.issuer, self.own_issuers), self.person
         # Where the site has not said whose an ID without issuer is, only the birth date can tell.
         unsure = theirs not in issuers
         if unsure and (self.own_issuers or not issuers or (theirs and "" not in issuers)):
@@ -60,6 +65,3 @@ class Patient:
             return self.person, [], [*refusals, "its sources disagree on birth date or sex"]
         person = replace(self.person, born=next(iter(born), None), sex=next(iter(sex), None))
         return person, [entry.observation for entry in entries if verdicts[entry.person] == ""], refusals
-
-    def _issuer(self, name: str) -> str:
-        return "" if name.casefold() in self.own_issuers else name.casefold()

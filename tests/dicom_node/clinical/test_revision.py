@@ -8,6 +8,7 @@ from itertools import count
 import numpy as np
 import pytest
 
+from analysis.errors import SetupError
 from dicom_node.clinical.acknowledgement import Receiver
 from dicom_node.clock import DAY
 from dicom_node.config import Config
@@ -140,6 +141,29 @@ def test_data_that_contradicts_the_indication_beats_the_route(bench):
     assert (risk.probability, risk.criteria["INR at least 1.5"]) == (None, "not met")
     strike_value(bench.store, 2, "somebody")
     assert bench.tell(oru(obx("6301-6", 1.1))).risks[0].predictor == "radiomics"
+
+
+def test_erasure_takes_one_issuers_patient_in_any_letter_case(bench):
+    def left():
+        return {tuple(row) for row in bench.store.database.run("SELECT patient_id, issuer FROM observations")}
+
+    bench.tell(
+        *(labs_oru(pid=f"7^^^{name}", order=name) for name in ("NORTH", "North", "SOUTH")),
+        labs_oru(pid="TEMP^^^north"),
+        message("ADT^A40", "MRG|TEMP^^^NORTH", pid="7^^^North"),
+    )
+    with pytest.raises(SetupError, match="--issuer"):
+        holdings_of(bench.store, "7", None)
+    erase(bench.store, holdings_of(bench.store, "7", "north"), "somebody")
+    assert left() == {("7", "SOUTH")}
+    bench.tell(labs_oru(pid="7^^^South", order="8"))
+    erase(bench.store, holdings_of(bench.store, "7", None), "somebody")
+    assert left() == set()
+
+
+def test_a_correction_finds_its_value_whatever_the_issuers_letter_case(bench):
+    bench.tell(oru(obx("6301-6", 2.2), pid="7^^^NORTH"), oru(obx("6301-6", 1.1, status="C"), pid="7^^^North"))
+    assert [entry.observation.value for entry in bench.store.observations.under("7")] == [1.1]
 
 
 def test_a_merge_brings_the_other_ids_data_and_erasure_takes_both(bench):
