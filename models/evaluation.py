@@ -75,7 +75,7 @@ def recalibrate(evaluated: Evaluated) -> Bundle:
     return bundle.model_copy(
         update={
             **changes,
-            "reference": predictions.reference(changes[RADIOMICS] or bundle.logistic["radiomics"]),
+            "reference": predictions.reference(changes[RADIOMICS] or bundle.logistic[RADIOMICS]),
             "seen": seen_in(predictions.cohort, bundle.seen),
             "version": bundle.version + 1,
             "source": f"{bundle.source.split(', recalibrated on ')[0][:250]}, recalibrated on {count} patients",

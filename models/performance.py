@@ -8,7 +8,7 @@ from sklearn.metrics import brier_score_loss, confusion_matrix
 
 from analysis.errors import Declined
 from analysis.volume import Array
-from models.bundle import PERCENTILES, Reference
+from models.bundle import PERCENTILES, RADIOMICS, Reference
 from models.cohort.cohort import Cohort
 from models.domain import Domain
 from models.predictors.logistic import Predictor
@@ -78,7 +78,7 @@ class Predictions:
             cohort,
             {model: cohort.probabilities(predictor)[None] for model, predictor in predictors.items()},
             {model: np.full((1, len(cohort)), p.threshold, float) for model, p in predictors.items()},
-            cohort.far(predictors["radiomics"].terms, domain)[None],
+            cohort.far(predictors[RADIOMICS].terms, domain)[None],
         )
 
     def usable(self, *models: str, among: Array | bool = True) -> Array | None:
@@ -129,7 +129,7 @@ class Predictions:
 
     def headline(self) -> Performance:
         """The radiomics model's performance. It is the one that can score every scan."""
-        if (found := self.performance("radiomics")) is None:
+        if (found := self.performance(RADIOMICS)) is None:
             raise Declined(f"{self.name} has too few patients with and without the outcome")
         return found
 

@@ -19,6 +19,7 @@ from models.extras import from_extra
 from models.learning.filters import MOST_MISSING, Standardise, Uncorrelated
 from models.learning.out_of_bag import OutOfBag
 from models.learning.risk_groups import LEAST_IN_GROUP, cut_offs
+from models.predictors.packing import pack
 from models.predictors.survival import GROUPS, Forest
 from models.predictors.trees import Trees
 from models.statistics.harrell import Pairs
@@ -91,7 +92,7 @@ def _fit(model: str, cohort: Cohort, names: Sequence[str], seed: int) -> Grown:
 
     named, weights = np.array(names), np.maximum(importance.mean(axis=1), 0)
     terms = tuple(scaling.term(i, named, weight) for i, weight in zip(columns, weights, strict=True))
-    content = trees.to_npz()
+    content = pack(vars(trees))
     predictor = Forest(
         kind="survival",
         terms=terms,

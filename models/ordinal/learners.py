@@ -15,7 +15,7 @@ from sklearn.svm import SVR
 
 from analysis.volume import Array
 from models.learning.learners import as_predictor
-from models.predictors.regressors import pack
+from models.predictors.packing import pack
 from models.predictors.staging import Cut, Regressor, Stager
 from models.predictors.trees import Trees
 

@@ -13,7 +13,7 @@ from analysis.regions.names import Region
 from analysis.volume import Array
 from models.cohort.cohort import Cohort
 from models.extras import from_extra
-from models.predictors.regressors import pack
+from models.predictors.packing import pack
 from models.predictors.staging import Network
 from models.recipes.recipe import Progress
 

@@ -9,7 +9,7 @@ from torchvision.models import resnet18
 
 from analysis.errors import Declined
 from analysis.volume import Array
-from models.predictors.regressors import unpack
+from models.predictors.packing import unpack
 
 SLICE_SHAPE = (3, 224, 224)
 IMAGENET_MEAN, IMAGENET_SD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)[

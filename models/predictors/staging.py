@@ -123,7 +123,8 @@ class Stager(Rater):
     def _from_images(self, values: Mapping[str, float], files: Files) -> float:
         if self.regressor is None:
             return self.intercept + sum(term.log_odds(values) for term in self.imaging)
-        from models.predictors.regressors import FORMS, unpack
+        from models.predictors.packing import unpack
+        from models.predictors.regressors import FORMS
 
         scaled = [term.scaled(values) for term in self.imaging]
         return self.intercept + FORMS[self.regressor.form](scaled, unpack(files(self.regressor.file)))

@@ -1,7 +1,6 @@
 """The trees of a forest as flat arrays, all walked at once."""
 
 import hashlib
-import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from analysis.errors import SetupError
+from models.predictors.packing import unpack
 from models.predictors.rater import Files
 
 if TYPE_CHECKING:
@@ -57,11 +57,6 @@ class Trees:
         row[np.isnan(row)] = 0
         return float(self.descend(self.roots, lambda _, columns: row[columns]).mean())
 
-    def to_npz(self) -> bytes:
-        stream = io.BytesIO()
-        np.savez_compressed(stream, allow_pickle=False, **vars(self))
-        return stream.getvalue()
-
 
 @dataclass(frozen=True)
 class _Source:
@@ -80,5 +75,4 @@ def _read(source: _Source) -> Trees:
     content = source.files(source.name)
     if hashlib.sha256(content).hexdigest() != source.digest:
         raise SetupError(f"{source.name} is not the file that the model was made with")
-    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-        return Trees(**arrays)
+    return Trees(**unpack(content))

@@ -10,10 +10,11 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
+from models.bundle import CLINICAL, INTEGRATED, RADIOMICS
 from models.report.blocks import Picture
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
-COLOURS = {"radiomics": "#0072b2", "clinical": "#009e73", "integrated": "#d55e00"}
+COLOURS = {RADIOMICS: "#0072b2", CLINICAL: "#009e73", INTEGRATED: "#d55e00"}
 GREY = "#777777"
 STYLE: Any = {
     "font.size": 9,

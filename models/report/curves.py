@@ -7,6 +7,7 @@ from sklearn.metrics import roc_curve
 from statsmodels.stats.proportion import proportion_confint
 
 from analysis.volume import Array
+from models.bundle import RADIOMICS
 from models.performance import Predictions
 from models.report.blocks import Picture
 from models.report.canvas import COLOURS, GREY, canvas
@@ -80,7 +81,7 @@ def draw_decisions(axes: Any, samples: Samples) -> None:
 def violins(sets: list[Predictions], outcome: str) -> Picture:
     with canvas(len(sets), height=2.8) as page:
         for axes, predictions in zip(page.axes, sets, strict=True):
-            score, cohort = log_odds(predictions.probability["radiomics"][0]), predictions.cohort
+            score, cohort = log_odds(predictions.probability[RADIOMICS][0]), predictions.cohort
             for place, rows in enumerate((~cohort.event & ~cohort.censored, cohort.event)):
                 if rows.sum() > 1 and np.ptp(score[rows]) > 1e-9:
                     axes.violinplot(score[rows], [place], showextrema=False, showmedians=True)

@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 from scipy import stats
 
+from models.bundle import RADIOMICS
 from models.cohort.cohort import Cohort
 from models.feature_names import in_words, known_feature, region_of
 from models.learning.path import PenaltyPath
@@ -74,7 +75,7 @@ def lasso_path(path: PenaltyPath) -> Picture:
         paths, deviance = page.axes
         paths.plot(x, path.coefficients[:, path.coefficients.any(axis=0)], linewidth=0.8)
         deviance.errorbar(
-            x, path.deviance, path.deviance_error, fmt=".", color=COLOURS["radiomics"], ecolor="#cccccc"
+            x, path.deviance, path.deviance_error, fmt=".", color=COLOURS[RADIOMICS], ecolor="#cccccc"
         )
         for axes, label in zip(page.axes, ("Coefficient", "Cross-validated deviance"), strict=True):
             axes.axvline(x[path.best], color=GREY, linestyle="--")

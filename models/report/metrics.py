@@ -3,6 +3,7 @@
 from dataclasses import fields
 from typing import Any
 
+from models.bundle import RADIOMICS
 from models.evaluation import Evaluated
 from models.performance import Predictions
 from models.report.explanations import by_region, importance
@@ -11,7 +12,7 @@ from models.validation import Validated
 
 
 def of_training(trained: Validated[Any]) -> dict[str, Any]:
-    weights = importance(trained.bundle.logistic["radiomics"], trained.nested.cohort)
+    weights = importance(trained.bundle.logistic[RADIOMICS], trained.nested.cohort)
     return {
         "model": trained.bundle.name,
         **_headline("cv_auc", trained.nested),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from models.bundle import RADIOMICS, Bundle
+from models.bundle import INTEGRATED, RADIOMICS, Bundle
 from models.cohort.cohort import Cohort
 from models.cohort.table import Table
 from models.evaluation import Evaluated
@@ -159,17 +159,17 @@ def _outlines(table: Table) -> str | Grid:
 
 
 def _specification(bundle: Bundle, cohort: Cohort) -> Blocks:
-    blocks: Blocks = [*shap("radiomics", bundle.logistic["radiomics"], cohort)]
-    regions = by_region(importance(bundle.logistic["radiomics"], cohort))
+    blocks: Blocks = [*shap(RADIOMICS, bundle.logistic[RADIOMICS], cohort)]
+    regions = by_region(importance(bundle.logistic[RADIOMICS], cohort))
     total = sum(regions.values()) or 1
     shares = [[region(name).capitalize(), f"{weight / total:.0%}"] for name, weight in regions.items()]
     blocks.append(
         Grid("Each region's share of the radiomics model's mean |SHAP|.", ("Region", "Share"), shares)
     )
     if bundle.integrated:
-        blocks += shap("integrated", bundle.logistic["integrated"], cohort)
+        blocks += shap(INTEGRATED, bundle.logistic[INTEGRATED], cohort)
     blocks += [tables.coefficients(name, predictor) for name, predictor in bundle.logistic.items()]
-    return [*blocks, tables.bins(bundle.logistic["radiomics"])]
+    return [*blocks, tables.bins(bundle.logistic[RADIOMICS])]
 
 
 def _judged(predictions: Predictions, models: list[str] | None = None) -> Blocks:

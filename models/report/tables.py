@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from analysis.volume import Array
+from models.bundle import CLINICAL, INTEGRATED, RADIOMICS
 from models.clinical.facts import FACTS, Amount
 from models.cohort.cohort import Cohort
 from models.cohort.outcome import Fate
@@ -142,9 +143,9 @@ def performance(caption: str, sets: Sequence[Predictions], models: Sequence[str]
 
 def gains(sets: Sequence[Predictions]) -> Grid:
     pairs = (
-        ("integrated", "radiomics"),
-        ("integrated", "clinical"),
-        ("radiomics", "clinical"),
+        (INTEGRATED, RADIOMICS),
+        (INTEGRATED, CLINICAL),
+        (RADIOMICS, CLINICAL),
         ("penalised", "paper"),
     )
     rows = []
@@ -197,7 +198,7 @@ def subgroups(predictions: Predictions) -> Grid:
     rows = [
         [name, f"{p.patients} ({p.events})", interval(p.auc), interval(p.intercept)]
         for name, among in by_subgroup(predictions.cohort).items()
-        if (p := predictions.performance("radiomics", among))
+        if (p := predictions.performance(RADIOMICS, among))
     ]
     return Grid(
         "The radiomics model in subgroups.",

@@ -1,16 +1,17 @@
 """How the report writes numbers and names its models."""
 
 from analysis.regions.names import Region
+from models.bundle import CLINICAL, INTEGRATED, RADIOMICS
 from models.statistics.estimate import Estimate, Proportion
 
 MODELS = {
-    "radiomics": "Radiomics",
-    "clinical": "Clinical",
-    "integrated": "Integrated",
+    RADIOMICS: "Radiomics",
+    CLINICAL: "Clinical",
+    INTEGRATED: "Integrated",
     "paper": "Paper's selection",
     "penalised": "Plain LASSO",
 }
-DEPLOYED = ("radiomics", "clinical", "integrated")
+DEPLOYED = (RADIOMICS, CLINICAL, INTEGRATED)
 
 
 def interval(estimate: Estimate | None, digits: int = 2) -> str:

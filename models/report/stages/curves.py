@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.metrics import roc_curve
 
+from models.bundle import RADIOMICS
 from models.learning.learners import Logistic
 from models.ordinal.ratings import Ratings
 from models.report.blocks import Picture
@@ -40,7 +41,7 @@ def boxes(ratings: Ratings) -> list[Picture]:
 def roc_curves(ratings: Ratings) -> list[Picture]:
     scale = ratings.scale
     if not (
-        starts := [start for start in scale.starts if ratings.usable("radiomics", start=start) is not None]
+        starts := [start for start in scale.starts if ratings.usable(RADIOMICS, start=start) is not None]
     ):
         return []
     with canvas(len(starts)) as page:
