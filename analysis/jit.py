@@ -1,7 +1,7 @@
 """The one way in which this package compiles code.
 
 Numba renews its cache only when a kernel's own file changes, so a kernel calls no kernel of another file.
-The one exception is `radiomics/lanes.py`: after changing it, delete that folder's `__pycache__`.
+The one exception is `lanes.py`: after changing it, delete the `__pycache__` folders.
 Arithmetic stays strict (no fastmath), because bin edges and truncation turn round-off into whole steps.
 """
 

@@ -1,15 +1,19 @@
 """The threads that the kernels run on."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from typing import TypeVar
 
 import joblib
 from threadpoolctl import ThreadpoolController
 
+T = TypeVar("T")
 # Finding the loaded libraries takes milliseconds, and NumPy's is loaded before the first call.
 _libraries = cache(ThreadpoolController)
+_standing_pool = cache(ThreadPoolExecutor)
 
 
 def thread_count() -> int:
@@ -25,3 +29,13 @@ def thread_pool() -> Iterator[Executor]:
         ThreadPoolExecutor(thread_count()) as pool,
     ):
         yield pool
+
+
+def in_parallel(work: Callable[[T], object], items: Iterable[T]) -> None:
+    """For many short jobs in a row, which should not each wait for threads to start."""
+    list(_standing_pool(thread_count()).map(work, items))
+
+
+def slabs(depth: int, most: int) -> list[slice]:
+    step = math.ceil(depth / most)
+    return [slice(start, min(start + step, depth)) for start in range(0, depth, step)]

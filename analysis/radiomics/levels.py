@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.errors import Declined
 from analysis.jit import kernel
-from analysis.radiomics.lanes import WIDTH
+from analysis.lanes import WIDTH
 from analysis.radiomics.region import Region
 from analysis.volume import Array
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.jit import kernel
-from analysis.radiomics.lanes import equal, greater, load, store
+from analysis.lanes import equal, greater, load, store
 from analysis.radiomics.levels import Levels
 from analysis.volume import Array
 

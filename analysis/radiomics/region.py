@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from analysis.radiomics.lanes import WIDTH
+from analysis.lanes import WIDTH
 from analysis.volume import Array
 
 # One of each opposite pair of the 26 neighbours. Stepping back along any leads to an earlier voxel.

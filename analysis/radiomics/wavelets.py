@@ -11,7 +11,7 @@ import numpy as np
 import pywt
 
 from analysis.jit import inlined, kernel
-from analysis.radiomics.lanes import WIDTH, load, store
+from analysis.lanes import WIDTH, load, store
 from analysis.radiomics.region import Region
 from analysis.volume import Array, Box
 

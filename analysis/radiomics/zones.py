@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from analysis.jit import kernel
-from analysis.radiomics.lanes import WIDTH, equal, load, store
+from analysis.lanes import WIDTH, equal, load, store
 from analysis.radiomics.levels import Levels
 from analysis.radiomics.region import DIRECTIONS
 from analysis.volume import Array

@@ -1,62 +1,72 @@
-"""Running a network on the CPU, in float32 on OpenVINO."""
+"""Running a network on the CPU, layer by layer and in float32."""
 
-import mmap
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from analysis.disk import staged_folder
+from analysis.segmentation.activation import activate
+from analysis.segmentation.arena import allot
 from analysis.segmentation.blending import best_classes
-from analysis.segmentation.runtime import openvino
+from analysis.segmentation.direct import Direct
+from analysis.segmentation.layers import Layer, Shape, save_layers, stored_layers
 from analysis.segmentation.tasks import Part
 from analysis.segmentation.weights import Weights
-from analysis.threads import thread_count
+from analysis.segmentation.winograd import Winograd
 from analysis.volume import Array
 
-# Raise this when `graph` would write another graph for the same weights.
-GRAPH_VERSION = 3
+# Raise this when `unroll` or `save_layers` would write another file for the same weights.
+LAYERS_VERSION = 1
 
 
-@cache
-def _core() -> Any:
-    return openvino.Core()
+class Forward:
+    """The way from a tile to its scores."""
+
+    def __init__(self, layers: Sequence[Layer], patch: Shape) -> None:
+        self._shapes: list[Shape] = [(*patch, 1)]
+        self._steps = []
+        for layer in layers:
+            given = self._shapes[layer.inputs[0]]
+            convolution = (Winograd if Winograd.suits(layer, given) else Direct)(layer, given)
+            self._steps.append((layer.inputs.tolist(), convolution, layer.norm.copy()))
+            self._shapes.append(layer.output_shape(given))
+
+    def start(self) -> Callable[[Array], Array]:
+        """The function holds the working memory. Its scores have the classes last, and last until the next call."""
+        arrays = allot(self._shapes, [inputs for inputs, *_ in self._steps])
+        work = []
+        for (inputs, convolution, norm), out in zip(self._steps, arrays[1:], strict=True):
+            work.append(convolution.between([arrays[number] for number in inputs], out))
+            if norm.size:
+                work.append(partial(activate, out, norm))
+
+        def logits_of(tile: Array) -> Array:
+            arrays[0][..., 0] = tile
+            for step in work:
+                step()
+            return arrays[-1]
+
+        return logits_of
 
 
 class CpuNetwork:
     def __init__(self, weights: Weights, part: Part, cache_dir: Path) -> None:
         self._patch = weights.plans[part].patch
-        # Left to itself, OpenVINO drops to bfloat16 on processors that have it.
-        options = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": thread_count()}
-        path = _stored_graph(weights, part, cache_dir)
-        with path.with_suffix(".bin").open("rb") as file:
-            self._mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-        values = openvino.Tensor(np.frombuffer(self._mapped, np.uint8), shared_memory=True)
-        self._model = _core().compile_model(_core().read_model(path.read_text(), values), "CPU", options)
-        # It has copied nearly all into a layout of its own. What it still needs is read again from the file.
-        self._mapped.madvise(mmap.MADV_DONTNEED)
+        with stored_layers(_converted(weights, part, cache_dir)) as layers:
+            self._forward = Forward(layers, self._patch)
 
     def classify(self, image: Array) -> Array:
-        request = self._model.create_infer_request()
-
-        def logits_of(tile: Array) -> Array:
-            tile = np.ascontiguousarray(tile[None, None])
-            return np.asarray(request.infer([tile], share_inputs=True, share_outputs=True)[0][0])
-
-        classes = best_classes(image, self._patch, logits_of)
-        self._model.release_memory()
-        return classes
+        return best_classes(image, self._patch, self._forward.start())
 
 
-def _stored_graph(weights: Weights, part: Part, cache_dir: Path) -> Path:
-    """Converting needs torch, so the graph is kept and later starts do without."""
-    folder = cache_dir / f"{weights.origin.weights}-{part.task}-v{GRAPH_VERSION}-{openvino.__version__[:6]}"
+def _converted(weights: Weights, part: Part, cache_dir: Path) -> Path:
+    """Converting needs torch, so the layers are kept and later starts do without."""
+    folder = cache_dir / f"{weights.origin.weights}-{part.task}-layers-{LAYERS_VERSION}"
     if not folder.exists():
         from analysis.segmentation.checkpoint import load_network
-        from analysis.segmentation.graph import to_openvino
+        from analysis.segmentation.unroll import unroll
 
-        graph = to_openvino(load_network(weights, part), weights.plans[part].patch)
+        layers = unroll(load_network(weights, part))
         with staged_folder(folder, may_exist=True) as draft:
-            openvino.save_model(graph, draft / "network.xml", compress_to_fp16=False)
-    return folder / "network.xml"
+            save_layers(layers, draft / "layers.npy")
+    return folder / "layers.npy"

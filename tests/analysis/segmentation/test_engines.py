@@ -65,6 +65,13 @@ def test_both_engines_agree_on_a_real_scan(tmp_path):
     assert_agree(ours.labels.array, theirs.labels.array, image, 9)
     assert_agree(fast.predict(SCOUT, image), reference.predict(SCOUT, image), image, 8)
 
+    # The same networks at the official width, where most layers take Winograd's method.
+    subprocess.run(
+        [sys.executable, shared("tools/widen_weights.py"), weights.root, tmp_path / "wide"], check=True
+    )
+    wide = segment(FastEngine(Weights.open(tmp_path / "wide"), Device.CPU, tmp_path), image, rough)
+    assert_agree(wide.labels.array, theirs.labels.array, image, 9)
+
 
 def test_the_gpus_code_gives_what_the_cpus_does(tmp_path):
     """On the GPU where there is one; otherwise the same torch code runs on the CPU."""

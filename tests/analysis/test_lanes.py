@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from analysis.radiomics.lanes import WIDTH, equal, greater, load, store
+from analysis.lanes import WIDTH, equal, greater, load, store
 
 
 def mix(source, at, out):

@@ -1,11 +1,12 @@
 """`WIDTH` numbers at a time, for kernels.
 
-An organ's rows are some 30 voxels long, which is too short for the loops that the compiler vectorises itself.
-Inside a kernel, `load` gives a vector that takes +, -, * and the functions below, with another such
-vector or a number on the right. Nothing checks bounds: `at` counts items from the start of a
-contiguous array, which must have `WIDTH` of them to spare.
+An organ's rows and a network's channels are some 30 long, which is too short for the loops that the compiler
+vectorises itself. Inside a kernel, `load` gives a vector that takes +, -, * and the functions below, with another
+such vector or a number on the right. Nothing checks bounds: `at` counts items from the start of a contiguous
+array, which must have `WIDTH` of them to spare.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core.cgutils import get_or_insert_function
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from analysis.volume import Array
@@ -27,6 +29,22 @@ def load(array: Array, at: int) -> Array:
 
 def store(array: Array, at: int, lanes: Array) -> None:
     array.ravel()[at : at + WIDTH] = lanes
+
+
+def zeros() -> Array:
+    """Of type float32."""
+    return np.zeros(WIDTH, np.float32)
+
+
+def multiply_add(left: Array, right: Array | float, total: Array) -> Array:
+    """`left * right + total` for float32, in one instruction and with one rounding where the processor can."""
+    return np.asarray(left * right + total, np.float32)
+
+
+def aligned_zeros(*shape: int) -> Array:
+    """A float32 array that starts on a cache line, since a load across two is slower. Not for use in a kernel."""
+    block = np.zeros(math.prod(shape) + WIDTH, np.float32)
+    return block[-block.ctypes.data // block.itemsize % WIDTH :][: math.prod(shape)].reshape(shape)
 
 
 def equal(left: Array, right: Array | int) -> Array:
@@ -64,14 +82,28 @@ def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
+def _operands(context: Any, builder: Any, signature: Any, values: Any) -> tuple[Any, Any]:
+    """The first two, with a number on the right put into every lane."""
+    (kind, other), (left, right) = signature.args[:2], values[:2]
+    if other == kind:
+        return left, right
+    number, first = context.cast(builder, right, other, kind.dtype), ir.IntType(32)(0)
+    one = builder.insert_element(left, number, first)
+    return left, builder.shuffle_vector(one, one, ir.VectorType(first.type, WIDTH)(None))
+
+
+def _multiply_add(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind = values[0].type
+    fused = get_or_insert_function(
+        builder.module, ir.FunctionType(kind, [kind] * 3), f"llvm.fmuladd.v{WIDTH}f32"
+    )
+    return builder.call(fused, [*_operands(context, builder, signature, values), values[2]])
+
+
 def _define(function: Any, on_integers: Callable[..., Any], on_floats: Any = None) -> None:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        (kind, other), (left, right) = signature.args, values
-        if other != kind:
-            number, first = context.cast(builder, right, other, kind.dtype), ir.IntType(32)(0)
-            one = builder.insert_element(left, number, first)
-            right = builder.shuffle_vector(one, one, ir.VectorType(first.type, WIDTH)(None))
-        return (on_floats if kind.dtype in types.real_domain else on_integers)(builder, left, right)
+        operation = on_floats if signature.args[0].dtype in types.real_domain else on_integers
+        return operation(builder, *_operands(context, builder, signature, values))
 
     type_callable(function)(lambda _: lambda left, right: left if isinstance(left, _Lanes) else None)
     lower_builtin(function, _Lanes, types.Any)(lower)
@@ -82,6 +114,10 @@ type_callable(load)(lambda _: lambda array, at: _Lanes(array.dtype) if array.lay
 lower_builtin(load, types.Array, types.Integer)(_load)
 type_callable(store)(lambda _: lambda array, at, lanes: types.none if array.layout == "C" else None)
 lower_builtin(store, types.Array, types.Integer, _Lanes)(_store)
+type_callable(zeros)(lambda _: lambda: _Lanes(types.float32))
+lower_builtin(zeros)(lambda context, _, signature, __: context.get_constant_null(signature.return_type))
+type_callable(multiply_add)(lambda _: lambda left, right, total: _Lanes(types.float32))
+lower_builtin(multiply_add, _Lanes(types.float32), types.Any, _Lanes(types.float32))(_multiply_add)
 _define(operator.add, ir.IRBuilder.add, ir.IRBuilder.fadd)
 _define(operator.sub, ir.IRBuilder.sub, ir.IRBuilder.fsub)
 _define(operator.mul, ir.IRBuilder.mul, ir.IRBuilder.fmul)
