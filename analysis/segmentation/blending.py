@@ -8,6 +8,7 @@ import numpy as np
 
 from analysis.jit import kernel
 from analysis.segmentation.tiles import tile_starts, tile_weights
+from analysis.threads import in_parallel, slabs, thread_count
 from analysis.volume import Array, Box
 
 
@@ -27,15 +28,15 @@ def best_classes(image: Array, patch: tuple[int, ...], logits_of: Callable[[Arra
             origin, out = tuple(side.start for side in cell), classes[cell]
             within = np.subtract(origin, corner)
             if tiles == 1:
-                _settle(logits, within, out)
+                _on_all_cores(_settle, out, within, logits)
                 continue
             scores, lacking = pending.pop(origin, None) or (
                 np.zeros((*out.shape, logits.shape[3]), "f"),
                 tiles,
             )
-            _add(scores, logits, weights, within)
+            _on_all_cores(_add, scores, within, logits, weights)
             if lacking == 1:
-                _settle(scores, 0 * within, out)
+                _on_all_cores(_settle, out, 0 * within, scores)
             else:
                 pending[origin] = scores, lacking - 1
     return classes
@@ -57,8 +58,14 @@ def _cells(
         yield tuple(side for side, _ in sides), math.prod(count for _, count in sides)
 
 
+def _on_all_cores(fill: Callable[..., None], cell: Array, at: Array, *sources: Array) -> None:
+    """`at` is where the cell begins in `sources`."""
+    parts = slabs(len(cell), thread_count())
+    in_parallel(lambda slab: fill(cell[slab], np.add(at, (slab.start, 0, 0)), *sources), parts)
+
+
 @kernel
-def _add(scores: Array, logits: Array, weights: Array, at: Array) -> None:
+def _add(scores: Array, at: Array, logits: Array, weights: Array) -> None:
     depth, height, width, classes = scores.shape
     spread = np.empty(width * classes, np.float32)
     for z in range(depth):
@@ -71,7 +78,7 @@ def _add(scores: Array, logits: Array, weights: Array, at: Array) -> None:
 
 
 @kernel
-def _settle(scores: Array, at: Array, out: Array) -> None:
+def _settle(out: Array, at: Array, scores: Array) -> None:
     for z in range(out.shape[0]):
         for y in range(out.shape[1]):
             for x in range(out.shape[2]):

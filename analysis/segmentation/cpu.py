@@ -23,28 +23,28 @@ class Forward:
     """The way from a tile to its scores."""
 
     def __init__(self, layers: Sequence[Layer], patch: Shape) -> None:
-        self._shapes: list[Shape] = [(*patch, 1)]
+        self._shapes: dict[int, Shape] = {0: (*patch, 1)}
         self._steps = []
         for layer in layers:
-            given = self._shapes[layer.inputs[0]]
+            source, target = int(layer.source), int(layer.target)
+            given = self._shapes[source]
             convolution = (Winograd if Winograd.suits(layer, given) else Direct)(layer, given)
-            self._steps.append((layer.inputs.tolist(), convolution, layer.norm.copy()))
-            self._shapes.append(layer.output_shape(given))
+            self._steps.append((source, target, convolution, layer.norm.copy()))
+            self._shapes[target] = layer.output_shape(given)
 
     def start(self) -> Callable[[Array], Array]:
         """The function holds the working memory. Its scores have the classes last, and last until the next call."""
-        arrays = allot(self._shapes, [inputs for inputs, *_ in self._steps])
-        work = []
-        for (inputs, convolution, norm), out in zip(self._steps, arrays[1:], strict=True):
-            work.append(convolution.between([arrays[number] for number in inputs], out))
+        arrays, work = allot(self._shapes, [step[:2] for step in self._steps]), []
+        for source, target, convolution, norm in self._steps:
+            work.append(convolution.between(arrays[source], arrays[target]))
             if norm.size:
-                work.append(partial(activate, out, norm))
+                work.append(partial(activate, arrays[target], norm))
 
         def logits_of(tile: Array) -> Array:
             arrays[0][..., 0] = tile
             for step in work:
                 step()
-            return arrays[-1]
+            return arrays[max(arrays)]
 
         return logits_of
 

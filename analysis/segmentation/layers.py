@@ -14,17 +14,19 @@ Shape = tuple[int, ...]
 
 
 class Layer(NamedTuple):
-    """It reads the outputs numbered `inputs`, where 0 is the tile and 1 the first layer's.
+    """It reads the array numbered `source`, where 0 is the tile, and fills `target` or `adds` to it.
 
-    `weights` has torch's layout for each of them. `norm` is empty, or has four rows with a value for each channel:
-    the instance normalisation's gain, offset and epsilon, and the leaky ReLU's slope.
+    `weights` has torch's layout. `norm` is empty, or has four rows with a value for each channel: the instance
+    normalisation's gain, offset and epsilon, and the leaky ReLU's slope.
     """
 
-    inputs: Array
-    weights: Array
-    bias: Array
+    source: Array
+    target: Array
+    adds: Array
     stride: Array
     upsamples: Array
+    weights: Array
+    bias: Array
     norm: Array
 
     def output_shape(self, given: Shape) -> Shape:

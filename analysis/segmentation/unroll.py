@@ -1,9 +1,9 @@
 """The layers of an nnU-Net, taken one by one since OpenVINO's converter sends telemetry."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
-from torch import nn
 
 from analysis.errors import SetupError
 from analysis.segmentation.layers import Layer
@@ -13,36 +13,49 @@ def unroll(network: Any) -> list[Layer]:
     _expect([network], "PlainConvUNet")
     layers: list[Layer] = []
 
-    def add_stage(stage: nn.Module, *skip: int) -> int:
-        for block in (module for module in stage.modules() if hasattr(module, "all_modules")):
-            _expect(list(block.all_modules), "Conv3d", "InstanceNorm3d", "LeakyReLU")
-            layers.append(_normalised(_layer(block.conv, len(layers), *skip), block.norm, block.nonlin))
-            skip = ()
-        return len(layers)
+    def add(convolution: Any, source: int, channels: slice = np.s_[:], onto: int = 0) -> int:
+        target, bias = onto or len(layers) + 1, convolution.bias
+        numbers = source, target, bool(onto), convolution.stride, convolution.transposed
+        values = (
+            convolution.weight[:, channels].contiguous().numpy(),
+            np.zeros(convolution.out_channels, np.float32) if bias is None else bias.numpy(),
+            np.empty(0, np.float32),
+        )
+        layers.append(Layer._make((*(np.array(number, np.int32) for number in numbers), *values)))
+        return target
 
-    skips, decoder = [add_stage(stage) for stage in network.encoder.stages], network.decoder
-    for upsample, stage, skip in zip(decoder.transpconvs, decoder.stages, skips[-2::-1], strict=True):
-        layers.append(_layer(upsample, len(layers)))
-        add_stage(stage, skip)
-    return [*layers, _layer(decoder.seg_layers[-1], len(layers))]
+    def add_blocks(blocks: list[Any], source: int) -> int:
+        for block in blocks:
+            source = add(block.conv, source)
+            layers[-1] = _normalised(layers[-1], block)
+        return source
+
+    skips, decoder = [0], network.decoder
+    for stage in network.encoder.stages:
+        skips.append(add_blocks(_blocks(stage), skips[-1]))
+    last = skips.pop()
+    for upsample, stage in zip(decoder.transpconvs, decoder.stages, strict=True):
+        # The first block joins two inputs. One after the other, they need not be in memory together.
+        (first, *others), half = _blocks(stage), upsample.out_channels
+        joined = add(first.conv, skips.pop(), np.s_[half:])
+        add(first.conv, add(upsample, last), np.s_[:half], onto=joined)
+        layers[-1] = _normalised(layers[-1], first)
+        last = add_blocks(others, joined)
+    add(decoder.seg_layers[-1], last)
+    return layers
 
 
-def _layer(convolution: Any, *inputs: int) -> Layer:
-    bias = convolution.bias
-    return Layer(
-        inputs=np.array(inputs, np.int32),
-        weights=np.stack(np.split(convolution.weight.numpy(), len(inputs), axis=1)),
-        bias=np.zeros(convolution.out_channels, np.float32) if bias is None else bias.numpy(),
-        stride=np.array(convolution.stride, np.int32),
-        upsamples=np.array(convolution.transposed, np.int32),
-        norm=np.empty(0, np.float32),
-    )
+def _blocks(stage: Any) -> list[Any]:
+    blocks = [module for module in deepcopy(stage).modules() if hasattr(module, "all_modules")]
+    for block in blocks:
+        _expect(list(block.all_modules), "Conv3d", "InstanceNorm3d", "LeakyReLU")
+        block.conv.bias = None  # the normalisation would take it off again
+    return blocks
 
 
-def _normalised(layer: Layer, norm: Any, relu: Any) -> Layer:
-    """The bias goes, since the normalisation would take it off again."""
-    rows = np.broadcast_arrays(norm.weight.numpy(), norm.bias.numpy(), norm.eps, relu.negative_slope)
-    return layer._replace(bias=np.zeros_like(layer.bias), norm=np.array(rows, np.float32))
+def _normalised(layer: Layer, block: Any) -> Layer:
+    rows = block.norm.weight.numpy(), block.norm.bias.numpy(), block.norm.eps, block.nonlin.negative_slope
+    return layer._replace(norm=np.array(np.broadcast_arrays(*rows), np.float32))
 
 
 def _expect(modules: list[Any], *names: str) -> None:

@@ -7,7 +7,7 @@ All arrays have the channels last.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import product
 
 import numpy as np
@@ -29,39 +29,40 @@ FILTER_POINTS = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -
 class Winograd:
     @staticmethod
     def suits(layer: Layer, shape: Shape) -> bool:
-        _, outputs, inputs, *sides = layer.weights.shape
+        outputs, inputs, *sides = layer.weights.shape
         plain = sides == [3, 3, 3] and (layer.stride == 1).all() and not (layer.upsamples or layer.bias.any())
         fits = not (inputs % WIDTH or outputs % WIDTH or shape[1] % 4 or shape[2] % 4)
         return bool(plain and fits and outputs <= MOST_CHANNELS)
 
     def __init__(self, layer: Layer, shape: Shape) -> None:
-        joined = np.concatenate(layer.weights, axis=1)
-        groups, channels = len(joined) // WIDTH, joined.shape[1]
-        taps = joined.reshape(groups, WIDTH, channels, 3, 9).transpose(4, 0, 3, 2, 1).reshape(9, -1)
+        groups, channels = len(layer.weights) // WIDTH, shape[3]
+        taps = layer.weights.reshape(groups, WIDTH, channels, 3, 9).transpose(4, 0, 3, 2, 1).reshape(9, -1)
         self._weights = aligned_zeros(POINTS, groups, 3, channels, WIDTH)
         self._weights.reshape(POINTS, -1)[:] = np.kron(FILTER_POINTS, FILTER_POINTS) @ taps
         corners = np.array(list(product(range(0, shape[1], 4), range(0, shape[2], 4))))
         self._strips = np.split(corners, range(STRIP, len(corners), STRIP))
+        self._adds = bool(layer.adds)
 
-    def between(self, inputs: Sequence[Array], out: Array) -> Callable[[], None]:
+    def between(self, source: Array, target: Array) -> Callable[[], None]:
         def work(jobs: Iterator[tuple[Array, slice]]) -> None:
             # A little more, since rows whose length is a power of two would crowd each other out of the cache.
             points = aligned_zeros(3, POINTS, STRIP * self._weights.shape[3] + WIDTH // 2)
             scratch = points, aligned_zeros(STRIP, POINTS, WIDTH), aligned_zeros(POINTS, WIDTH)
             for corners, slab in jobs:
-                _convolve(tuple(inputs), self._weights, out, corners, slab.start, slab.stop, *scratch)
+                _convolve(source, self._weights, target, self._adds, corners, slab.start, slab.stop, *scratch)
 
         threads = thread_count()
-        parts = slabs(len(out), math.ceil(2 * threads / len(self._strips)))
+        parts = slabs(len(target), math.ceil(2 * threads / len(self._strips)))
         # Each thread takes the next job that is left.
         return lambda: in_parallel(work, [product(self._strips, parts)] * threads)
 
 
 @kernel
 def _convolve(
-    inputs: tuple[Array, ...],
+    source: Array,
     weights: Array,
-    out: Array,
+    target: Array,
+    adds: bool,
     corners: Array,
     start: int,
     stop: int,
@@ -71,19 +72,18 @@ def _convolve(
 ) -> None:
     """`points` holds the last three slices' in turn."""
     for z in range(start - 1, stop + 1):
-        if 0 <= z < len(out):
-            for part, values in enumerate(inputs):
-                _spread(values[z], corners, points[z % 3], part, len(inputs), square)
+        if 0 <= z < len(source):
+            _spread(source[z], corners, points[z % 3], square)
         else:
             points[z % 3] = 0
         if z > start:
             for group in range(weights.shape[1]):
                 _multiply(points, z - 2, weights, group, products, len(corners))
-                _gather(products, corners, out[z - 1], group, square)
+                _gather(products, corners, target[z - 1], adds, group, square)
 
 
 @kernel
-def _spread(plane: Array, corners: Array, points: Array, part: int, parts: int, square: Array) -> None:
+def _spread(plane: Array, corners: Array, points: Array, square: Array) -> None:
     height, width, channels = plane.shape
     nothing, step = zeros(), points.shape[1]
     for number in range(len(corners)):
@@ -97,7 +97,7 @@ def _spread(plane: Array, corners: Array, points: Array, part: int, parts: int, 
                     a = load(plane, at) if left >= 0 else nothing
                     f = load(plane, at + 5 * channels) if left + 5 < width else nothing
                 _spread_line(a, b, c, d, e, f, square, row * 6 * WIDTH, WIDTH)
-            at = (number * parts + part) * channels + channel
+            at = number * channels + channel
             for column in range(6):
                 a, b, c, d, e, f = _six(square, column * WIDTH, 6 * WIDTH)
                 _spread_line(a, b, c, d, e, f, points, at + column * step, 6 * step)
@@ -130,15 +130,18 @@ def _multiply(
 
 
 @kernel
-def _gather(products: Array, corners: Array, plane: Array, group: int, square: Array) -> None:
+def _gather(products: Array, corners: Array, plane: Array, adds: bool, group: int, square: Array) -> None:
     _, width, channels = plane.shape
     for number in range(len(corners)):
         for column in range(6):
             line = _six(products, (number * POINTS + column) * WIDTH, 6 * WIDTH)
-            _gather_line(line, square, column * WIDTH, 6 * WIDTH)
+            for row, value in enumerate(_gather_line(line)):
+                store(square, (row * 6 + column) * WIDTH, value)
         for row in range(4):
             at = ((corners[number, 0] + row) * width + corners[number, 1]) * channels + group * WIDTH
-            _gather_line(_six(square, row * 6 * WIDTH, WIDTH), plane, at, channels)
+            for value in _gather_line(_six(square, row * 6 * WIDTH, WIDTH)):
+                store(plane, at, value + load(plane, at) if adds else value)
+                at += channels
 
 
 @inlined
@@ -155,12 +158,10 @@ def _spread_line(
 
 
 @inlined
-def _gather_line(line: tuple[Array, ...], out: Array, at: int, step: int) -> None:
+def _gather_line(line: tuple[Array, ...]) -> tuple[Array, ...]:
     a, b, c, d, e, f = line
-    store(out, at, a + (b + c) + (d + e))
-    store(out, at + step, multiply_add(d - e, 2, b - c))
-    store(out, at + 2 * step, multiply_add(d + e, 4, b + c))
-    store(out, at + 3 * step, multiply_add(d - e, 8, b - c + f))
+    second, third = multiply_add(d - e, 2, b - c), multiply_add(d + e, 4, b + c)
+    return a + (b + c) + (d + e), second, third, multiply_add(d - e, 8, b - c + f)
 
 
 @inlined

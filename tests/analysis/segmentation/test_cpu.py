@@ -67,28 +67,20 @@ def test_scores_have_the_same_bits_on_any_number_of_threads(monkeypatch):
 
 
 @settings(max_examples=15)
-@given(st.integers(1, 9), st.integers(1, 7), st.integers(1, 7), *[st.integers(1, 2)] * 3)
-@example(1, 1, 1, 1, 1, 1)
-@example(5, 7, 5, 2, 2, 2)
-def test_winograds_method_is_a_convolution(depth, rows, columns, parts, inputs, outputs):
-    shape, weights = (
-        (depth, 4 * rows, 4 * columns, 32 * inputs),
-        noise(parts, 32 * outputs, 32 * inputs, *CUBE),
-    )
-    layer = Layer(
-        np.arange(parts), weights, np.zeros(32 * outputs), np.ones(3, int), np.array(0), np.empty(0)
-    )
+@given(st.integers(1, 9), st.integers(1, 7), st.integers(1, 7), *[st.integers(1, 2)] * 2, st.booleans())
+@example(1, 1, 1, 1, 1, False)
+@example(5, 7, 5, 2, 2, True)
+def test_winograds_method_is_a_convolution(depth, rows, columns, inputs, outputs, adds):
+    shape, weights = (depth, 4 * rows, 4 * columns, 32 * inputs), noise(32 * outputs, 32 * inputs, *CUBE)
+    layer = Layer(0, 1, adds, np.ones(3, int), False, weights, np.zeros(32 * outputs), np.empty(0))
     assert Winograd.suits(layer, shape)
-    # Whatever is read from beyond an input, or left unwritten, spoils the result.
-    given, out = (
-        np.full((parts, depth + 2, *shape[1:]), np.nan, "f"),
-        np.full(layer.output_shape(shape), np.nan, "f"),
-    )
-    given[:, 1:-1] = noise(parts, *shape)
-    Winograd(layer, shape).between(list(given[:, 1:-1]), out)()
-    joined = torch.from_numpy(np.concatenate(given[:, 1:-1], axis=3)).permute(3, 0, 1, 2)
-    expected = torch.conv3d(joined, torch.from_numpy(np.concatenate(weights, axis=1)), padding=1)
-    np.testing.assert_allclose(out, expected.permute(1, 2, 3, 0), atol=2e-4 * expected.std().item())
+    # Whatever is read from beyond the input spoils the result.
+    given, out = np.full((depth + 2, *shape[1:]), np.nan, "f")[1:-1], noise(*layer.output_shape(shape))
+    given[:] = noise(*shape)
+    plain = torch.conv3d(torch.from_numpy(given).permute(3, 0, 1, 2), torch.from_numpy(weights), padding=1)
+    expected = plain.permute(1, 2, 3, 0).numpy() + adds * out
+    Winograd(layer, shape).between(given, out)()
+    np.testing.assert_allclose(out, expected, atol=2e-4 * expected.std())
 
 
 def test_a_channel_far_from_zero_or_constant_is_normalised():
@@ -100,16 +92,18 @@ def test_a_channel_far_from_zero_or_constant_is_normalised():
 
 
 @given(st.lists(st.tuples(st.integers(1, 200), st.integers(0, 20)), min_size=2, max_size=12))
-def test_outputs_that_are_needed_at_once_share_no_memory(steps):
-    inputs = [[number, skip % (number + 1)] for number, (_, skip) in enumerate(steps[1:])]
-    arrays = allot([(size,) for size, _ in steps], inputs)
+def test_outputs_that_are_needed_at_once_share_no_memory(made):
+    steps = [(number, skip % (number + 1), number + 1) for number, (_, skip) in enumerate(made[1:])]
+    arrays = allot({number: (size,) for number, (size, _) in enumerate(made)}, steps)
     for earlier, later in combinations(range(len(arrays)), 2):
-        if any(earlier in read for read in inputs[later - 1 :]):
+        if any(earlier in step for step in steps[later - 1 :]):
             assert not np.shares_memory(arrays[earlier], arrays[later])
 
 
-def test_a_chain_of_layers_takes_the_memory_of_two():
-    assert len({array.ctypes.data for array in allot([(64,)] * 6, [[number] for number in range(5)])}) == 2
+def test_a_u_net_takes_little_more_memory_than_two_outputs_of_its_first_stage():
+    *plan, patch = DESIGNS["wide"]
+    scores = Forward(unroll(network(*plan)), patch).start()(noise(*patch))
+    assert scores.base.size < 2.3 * 32 * np.prod(patch)
 
 
 def test_a_layer_of_another_kind_is_refused():
