@@ -84,6 +84,11 @@ def _compiled(layer: Layer, slab: Slab) -> Any:
     if layer.bias.any():
         node = ops.add(node, np.array(layer.bias).reshape(1, -1, 1, 1, 1))
     model = openvino.Model([ops.transpose(node, np.array([0, 2, 3, 4, 1]))], [given])
-    # Left to itself, OpenVINO drops to bfloat16 on processors that have it.
-    options = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": thread_count()}
+    options = {
+        # Left to itself, OpenVINO drops to bfloat16 on processors that have it.
+        "INFERENCE_PRECISION_HINT": "f32",
+        "INFERENCE_NUM_THREADS": thread_count(),
+        # Or every worker on a host would crowd onto the same first cores.
+        "ENABLE_CPU_PINNING": False,
+    }
     return _core().compile_model(model, "CPU", options)

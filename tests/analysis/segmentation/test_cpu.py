@@ -66,6 +66,11 @@ def test_scores_have_the_same_bits_on_any_number_of_threads(monkeypatch):
     assert len(found) == 1
 
 
+def test_workers_on_one_host_are_not_tied_to_the_same_cores():
+    layer = unroll(network(*DESIGNS["narrow"][:3]))[0]
+    assert direct._compiled(layer, direct.Slab((4, 4, 4, 1))).get_property("ENABLE_CPU_PINNING") is False
+
+
 @settings(max_examples=15)
 @given(st.integers(1, 9), st.integers(1, 7), st.integers(1, 7), *[st.integers(1, 2)] * 2, st.booleans())
 @example(1, 1, 1, 1, 1, False)
