@@ -1,6 +1,7 @@
 """Time the console's pages with 100,000 jobs stored, on an idle node and while it analyses a real scan."""
 
 import argparse
+import gc
 import re
 import statistics
 import tempfile
@@ -63,6 +64,7 @@ def requests(web: httpx.Client) -> dict[str, Callable[[], object]]:
 
 def measure(timed: dict[str, Callable[[], object]], goes_on: Callable[[], bool]) -> dict[str, list[float]]:
     taken: dict[str, list[float]] = {name: [] for name in timed}
+    gc.freeze()  # or the pauses of this process would count as the node's
     while goes_on():
         for name, request in timed.items():
             taken[name].append(1000 * seconds(request))
