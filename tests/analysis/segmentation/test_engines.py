@@ -48,6 +48,7 @@ def test_the_demos_networks_find_the_phantoms_organs(networks):
     )
 
 
+@pytest.mark.slow
 def test_both_engines_agree_on_one_box_and_neither_forks(networks, monkeypatch):
     monkeypatch.delattr("os.fork")
     image = phantom().image.crop(np.s_[15:50, 35:95, 20:90])

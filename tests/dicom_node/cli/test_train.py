@@ -106,6 +106,7 @@ def test_a_cross_validated_auc_has_twice_the_variance_and_sensitivity_has_wilson
     assert (found.value, found.low, found.high) == pytest.approx((0.5, 0.2366, 0.7634), abs=1e-4)
 
 
+@pytest.mark.slow
 def test_recalibrating_mends_the_rate_and_keeps_the_order_and_the_bands(cli, model, tmp_path):
     def sicker(name, seed):  # a hospital where a third of the others get the outcome too
         event = simulate(5000, 24, seed)[2] | (np.arange(5000) % 3 == 0)

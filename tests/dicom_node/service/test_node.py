@@ -150,6 +150,7 @@ def test_no_other_user_leaves_files_in_the_data_folder(tmp_path, cli, monkeypatc
     assert (status, "sudo -u" in printed, list(data.iterdir())) == (2, True, [data / "weights"])
 
 
+@pytest.mark.slow
 def test_work_survives_a_kill_while_arriving_and_a_pacs_that_is_down(tmp_path):
     pacs, slices = Pacs(), slab(StudyInstanceUID=generate_uid())
     node = Node(write_config(tmp_path, pacs.port, listener={"quiet_seconds": 600})).start()

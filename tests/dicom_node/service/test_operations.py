@@ -114,6 +114,7 @@ def test_erasing_leaves_no_byte_of_one_patient_and_all_of_another(node, pacs, do
     assert do("erase", "FORGETME", "--yes")[0] == 3
 
 
+@pytest.mark.slow
 def test_a_backup_of_a_running_node_finishes_its_work_elsewhere_without_duplicates(node, pacs, do, tmp_path):
     answered, waiting = slab(), slab()
     node.send(answered)

@@ -17,6 +17,7 @@ from tests.support.cohorts import simulate
 
 
 @given(st.integers(0, 999), st.sampled_from([8, 14, 60]))
+@pytest.mark.slow
 def test_correlation_pruning_is_pearson_with_holm_in_the_tables_order(seed, rows):
     x, _, _ = simulate(rows, 17, seed)
     pairs = list(combinations(range(17), 2))
